@@ -1,0 +1,1 @@
+"""The nouns: items, settings, models, scenarios and trace records. All are immutable."""

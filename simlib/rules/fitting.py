@@ -1,0 +1,85 @@
+"""How messages are fitted into a retention budget, and what becomes of the one at its edge.
+
+Mirrors core/src/compact_remote_v2.rs and compact_remote_v2_media.rs.
+"""
+
+from simlib.model.item import Item
+from simlib.model.vocabulary import Kind
+from simlib.rules.estimates import BYTES_PER_TOKEN, resized, tokens_in, with_images
+from simlib.rules.truncation import cut, marker_bytes
+
+
+def newest_within(messages: list[Item], budget: int, count_images: bool) -> list[Item]:
+    """Spend the budget newest first. The first message that can be shortened ends the walk."""
+    kept = []
+    left = budget
+    for message in messages[::-1]:
+        if left == 0:
+            break
+        cost = retention_cost(message, count_images)
+        if cost <= left:
+            kept.append(message)
+            left -= cost
+        elif message.kind is Kind.DEVELOPER:
+            shorter = fit_with_marker(message, left)
+            if shorter.estimate <= left:
+                kept.append(shorter)
+                break
+        elif message.kind is not Kind.AGENT:  # An agent's message is kept whole or passed over.
+            kept.append(fit(message, left, count_images))
+            break
+    return kept[::-1]
+
+
+def text_parts(message: Item) -> tuple[int, int, int]:
+    """The sizes of its parts. Only a message that the local route cut has more than one."""
+    if message.head_bytes == 0:
+        return message.bytes, 0, 0
+    tail = message.bytes - message.head_bytes - message.marker_bytes
+    return message.head_bytes, message.marker_bytes, tail
+
+
+def retention_cost(message: Item, count_images: bool) -> int:
+    """Unlike the estimate, this rounds each part up by itself."""
+    head, marker, tail = text_parts(message)
+    cost = tokens_in(head) + tokens_in(marker) + tokens_in(tail)
+    if count_images and message.images > 0:
+        cost += message.images * tokens_in(message.extra_bytes // message.images)
+    return max(1, cost)
+
+
+def fit(message: Item, left: int, count_images: bool) -> Item:
+    """Shorten a user's message. Its text comes first; then as many images as there is room for."""
+    if message.head_bytes > 0:
+        return fit_parts(message, left)
+    if not count_images or message.images == 0:
+        return cut(message, left)
+    bytes_each = message.extra_bytes // message.images
+    room = max(0, left - tokens_in(message.bytes))
+    return with_images(cut(message, left), room // tokens_in(bytes_each), bytes_each)
+
+
+def fit_parts(message: Item, left: int) -> Item:
+    """Keep parts from the front, cut the one that overflows and drop the rest."""
+    head, marker, tail = text_parts(message)
+    kept_head = part_within(head, left)
+    kept_marker = part_within(marker, left - tokens_in(head))
+    kept_tail = part_within(tail, left - tokens_in(head) - tokens_in(marker))
+    shorter = resized(message, kept_head + kept_marker + kept_tail)
+    return shorter._replace(head_bytes=kept_head, marker_bytes=kept_marker)
+
+
+def part_within(size: int, left: int) -> int:
+    if left <= 0:
+        return 0
+    if tokens_in(size) <= left:
+        return size
+    return left * BYTES_PER_TOKEN + marker_bytes(size, left)
+
+
+def fit_with_marker(message: Item, left: int) -> Item:
+    """A developer message must pay for its own marker, so the cut text is cut once more."""
+    shorter = cut(message, left)
+    excess = shorter.estimate - left
+    second_budget = left - excess - 1
+    return cut(shorter, second_budget) if second_budget > 0 else shorter

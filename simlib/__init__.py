@@ -1,0 +1,53 @@
+"""An exact, deterministic simulator of how the Codex CLI compacts its context.
+
+Each name is imported on first use, so that a command loads only what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from simlib import rules as rules
+    from simlib.analysis.limits import limits as limits
+    from simlib.analysis.workloads import workload as workload
+    from simlib.engine.simulate import simulate as simulate
+    from simlib.formats.changes import change as change
+    from simlib.formats.scenarios import dumps as dumps
+    from simlib.formats.scenarios import example as example
+    from simlib.formats.scenarios import load as load
+    from simlib.formats.scenarios import scenario as scenario
+    from simlib.formats.text import measure as measure
+    from simlib.model.errors import InputError as InputError
+    from simlib.model.scenario import Scenario as Scenario
+    from simlib.model.trace import Trace as Trace
+    from simlib.model.vocabulary import Kind as Kind
+
+HOMES = {
+    "InputError": "model.errors",
+    "Kind": "model.vocabulary",
+    "Scenario": "model.scenario",
+    "Trace": "model.trace",
+    "change": "formats.changes",
+    "dumps": "formats.scenarios",
+    "example": "formats.scenarios",
+    "limits": "analysis.limits",
+    "load": "formats.scenarios",
+    "measure": "formats.text",
+    "scenario": "formats.scenarios",
+    "simulate": "engine.simulate",
+    "workload": "analysis.workloads",
+}
+PACKAGES = ("figures", "rules", "testing", "widgets")
+__all__ = [*HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in PACKAGES:
+        return import_module(f"simlib.{name}")
+    if name in HOMES:
+        return getattr(import_module(f"simlib.{HOMES[name]}"), name)
+    raise AttributeError(f"module 'simlib' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*HOMES, *PACKAGES]

@@ -1,0 +1,1 @@
+"""Questions asked of settings, traces and logs: why, what survived, what if."""

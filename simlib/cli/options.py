@@ -1,0 +1,13 @@
+"""Options that several commands share."""
+
+from argparse import ArgumentParser
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+
+
+def add_config(parser: ArgumentParser) -> None:
+    default = "default: $CODEX_HOME/config.toml"
+    parser.add_argument("--config", metavar="FILE", help=f"Codex's config ({default})")
+    parser.add_argument("--profile", metavar="NAME", help="layer NAME.config.toml over the config")

@@ -1,0 +1,1 @@
+"""Files in: scenarios, config.toml, model catalogs, prices and logs. Validation happens here."""

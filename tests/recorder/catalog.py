@@ -4,7 +4,7 @@ import functools
 import json
 
 from .errors import Unrecordable
-from .home import MODEL_FACTS, filler_catalog
+from .home import filler_catalog
 from .isolation import codex_output
 from .scenario import Scenario, only
 from .session import play

@@ -6,6 +6,7 @@ import json
 import queue
 import subprocess
 import threading
+import time
 
 from .errors import Unrecordable
 from .isolation import start_codex
@@ -50,6 +51,14 @@ class Client:
         self.call(method, **params)
         return self._await(self.endings)
 
+    def await_trace(self, pattern, start):
+        """Wait until the trace log shows `pattern` after its first `start` bytes."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not pattern.search(self.trace_log.read_bytes(), start):
+            if time.monotonic() > deadline:
+                raise Unrecordable(f"the trace log never showed {pattern.pattern}")
+            time.sleep(0.005)
+
     def close(self):
         """End of input makes Codex finish its log and quit."""
         with contextlib.suppress(BrokenPipeError):
@@ -79,11 +88,15 @@ class Client:
             for mailbox in [self.endings, *self.replies.values()]:
                 mailbox.put(None)
 
+    def _run_tool(self, number, call):
+        content = [{"type": "inputText", "text": self.tool_output(call)}]
+        self._write({"id": number, "result": {"contentItems": content, "success": True}})
+
     def _handle(self, message):
         match message:
             case {"method": "item/tool/call", "id": number, "params": {"callId": call}}:
-                content = [{"type": "inputText", "text": self.tool_output(call)}]
-                self._write({"id": number, "result": {"contentItems": content, "success": True}})
+                # On a thread of its own, because the user may talk to Codex while a tool runs.
+                threading.Thread(target=self._run_tool, args=(number, call), daemon=True).start()
             case {"method": "item/completed", "params": {"item": {"type": "contextCompaction"}}}:
                 self.compactions += 1
             case {"method": "turn/completed", "params": {"turn": {"status": status}}}:

@@ -31,7 +31,12 @@ SETTINGS = {
     "model_post_turn_compact_threshold_percent",
     "tool_output_token_limit",
 }
-FEATURES = {"compaction_image_budget", "retain_client_developer_messages", "token_budget"}
+FEATURES = {
+    "compaction_image_budget",
+    "instant_interrupt",
+    "retain_client_developer_messages",
+    "token_budget",
+}
 
 
 @functools.cache

@@ -41,13 +41,14 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def serving(respond, reasoning_included):
-    """Answer with `respond(request, metadata)`. Yields the list of problems that it raised."""
+def serving(respond, reasoning_included, problems):
+    """Answer with `respond(request, metadata)`, and add what it cannot record to `problems`."""
     with HTTPServer(("127.0.0.1", PORT), Handler) as server:
-        server.respond, server.reasoning_included, server.problems = respond, reasoning_included, []
-        thread = threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True)
+        server.respond, server.problems = respond, problems
+        server.reasoning_included = reasoning_included
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True)
         thread.start()
         try:
-            yield server.problems
+            yield
         finally:
             server.shutdown()

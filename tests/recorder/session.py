@@ -1,6 +1,7 @@
 """Playing a scenario's steps on the real Codex, as a user would."""
 
 import json
+import re
 from dataclasses import dataclass
 
 from . import items
@@ -10,6 +11,8 @@ from .home import STOP_VERDICT, full_config, furnish
 from .isolation import throwaway_home
 from .script import Script
 from .server import serving
+
+WAITING_FOR_TOOLS = re.compile(rb"drain_in_flight: \S+ new")
 
 
 @dataclass
@@ -30,11 +33,13 @@ class Session:
         self.script = Script(scenario)
         self.codex = self.thread = None
         self.hook_wrapper = ""
+        self.input_during = {}  # By call id: what the user sends while that tool runs.
+        self.problems = []  # Met on other threads, and raised after the step.
         self.turns, self.compaction_steps = [], []
 
     def restart(self):
         self.quit()
-        self.codex = Client(self.binary, self.home, self.script.tool_output)
+        self.codex = Client(self.binary, self.home, self.run_tool)
         self.codex.greet()
 
     def quit(self):
@@ -70,6 +75,8 @@ class Session:
         self.codex.compactions = 0
         if status := self.act(self.scenario.steps[index], f"user-{index}:"):
             self.turns.append({"step": index, "status": status})
+        if self.problems:
+            raise self.problems[0]
         self.compaction_steps += self.codex.compactions * [index]
 
     def act(self, step, label):
@@ -100,13 +107,42 @@ class Session:
         exchange = self.script.answer(request, metadata)
         reply, turn = exchange.reply, metadata.get("turn_id")
         if reply.get("input"):
-            message = items.user_input(reply["input"], "input:")
-            self.codex.call("turn/steer", threadId=self.thread, expectedTurnId=turn, input=message)
+            self.send_input(exchange, turn)
         if reply.get("abort"):
             self.codex.call("turn/interrupt", threadId=self.thread, turnId=turn)
         if self.scenario.has_hook_prompts and exchange.entry["kind"] == "turn":
             (self.home / STOP_VERDICT).write_text(json.dumps(self.stop_verdict(reply)))
         return exchange.events
+
+    def send_input(self, exchange, turn):
+        """Time a user's message so that the response is whole and the message is left waiting.
+
+        By default Codex cancels a request the moment that input arrives, so the message has to come
+        while a tool runs. A response without calls leaves no such time.
+        """
+        reply = exchange.reply
+        if reply.get("tools") and exchange.entry["accepted"]:
+            made = [event["item"] for event in exchange.events if "item" in event]
+            call = next(item["call_id"] for item in made if "call_id" in item)
+            self.input_during[call] = reply["input"], turn, self.codex.trace_log.stat().st_size
+        elif self.scenario.features.get("instant_interrupt") is False:
+            self.steer(reply["input"], turn)
+        else:
+            raise Unrecordable("input without tool calls needs features.instant_interrupt = false")
+
+    def steer(self, size, turn):
+        message = items.user_input(size, "input:")
+        self.codex.call("turn/steer", threadId=self.thread, expectedTurnId=turn, input=message)
+
+    def run_tool(self, call):
+        if call in self.input_during:
+            size, turn, log_size = self.input_during.pop(call)
+            try:
+                self.codex.await_trace(WAITING_FOR_TOOLS, log_size)
+                self.steer(size, turn)
+            except Unrecordable as problem:
+                self.problems.append(problem)
+        return self.script.tool_output(call)
 
     def stop_verdict(self, reply):
         if "hook_prompt" not in reply:
@@ -133,13 +169,11 @@ class Session:
 def play(scenario, binary, catalog, tool_padding=0):
     with throwaway_home() as home:
         session = Session(scenario, binary, home)
-        with serving(session.respond, scenario.server["reasoning_included"]) as problems:
+        with serving(session.respond, scenario.server["reasoning_included"], session.problems):
             try:
                 session.open(catalog, tool_padding)
                 for index in range(len(scenario.steps)):
                     session.take_step(index)
-                    if problems:
-                        raise problems[0]
             finally:
                 session.quit()
         return session.evidence()

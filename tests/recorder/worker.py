@@ -5,9 +5,13 @@ import sys
 
 from .catalog import play_exactly
 from .errors import Unrecordable
-from .isolation import start_loopback
+from .facts import model_facts
+from .home import compaction_config, filler_catalog, toml
+from .isolation import codex_output, start_loopback
+from .items import dense
 from .results import result
 from .scenario import Scenario
+from .scrub import scrubbed_log
 
 
 def record(binary, source, keep_log):
@@ -17,10 +21,20 @@ def record(binary, source, keep_log):
         answer = result(scenario, evidence)
     except Unrecordable as problem:
         return {"unrecordable": str(problem)}
-    return answer | {"log": evidence.rollout} if keep_log else answer
+    if keep_log:
+        answer["files"] = {
+            "rollout.jsonl.zst": scrubbed_log(evidence.rollout, evidence.home),
+            "config.toml": toml(compaction_config(scenario)),
+            "catalog.json": dense(filler_catalog(scenario)) + "\n",
+        }
+    return answer
 
 
-JOBS = {"record": record}
+def version(binary):
+    return codex_output(binary, "--version").split()[-1]
+
+
+JOBS = {"record": record, "models": model_facts, "version": version}
 
 
 def main(binary):

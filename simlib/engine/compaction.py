@@ -1,14 +1,14 @@
 """One compaction: hook, request, replacement, recount, hook."""
 
 from simlib.engine import events
-from simlib.engine.context import add_context, add_prefix, text_load
-from simlib.engine.history import numbered, recount, replace_history, written
+from simlib.engine.context import add_context, open_window, text_load
+from simlib.engine.history import append_some, numbered, recount, written
 from simlib.engine.script import NOTHING
 from simlib.engine.state import Session
 from simlib.engine.summaries import ask_locally, ask_remotely
 from simlib.model.settings import Model
 from simlib.model.vocabulary import Hook, Kind, Phase, Reason, Route, Status
-from simlib.rules.placement import context_position, first_unseen, is_rebuilt, summary_position
+from simlib.rules.placement import context_position, first_unseen, summary_position
 
 
 def compact(s: Session, phase: Phase, reason: Reason, model: Model) -> Status:
@@ -41,21 +41,20 @@ def count_window(s: Session, reason: Reason) -> None:
 
 
 def install(s: Session, summary_bytes: int) -> None:
-    history = s.history[:]
-    kept = s.retain(history, s.settings)
-    events.replacement_chosen(s, history, kept)
-    items = [item for item in kept if not is_rebuilt(item.kind)]
+    events.replacement_began(s)
+    items = s.retain(s.history[:], s.settings)
     position = 0
     if s.settings.route is not Route.TOKEN_BUDGET:
         kind = Kind.OPAQUE if s.settings.route is Route.REMOTE else Kind.SUMMARY
         position = len(items)
         if s.sums.unseen > 0:
-            position = summary_position(items, first_unseen(history))
+            position = summary_position(items, first_unseen(s.history[:]))
         items.insert(position, numbered(s, written(s, kind, summary_bytes), 0))
         position = context_position(items, position)
-    add_context(s, items, position)
-    add_prefix(s, items)
-    replace_history(s, items)
+    open_window(s)
+    append_some(s, items, 0, position)
+    add_context(s)
+    append_some(s, items, position, len(items))
     s.server.extra_tokens = 0
     s.server.cache_tokens = min(s.server.cache_tokens, unchanged_tokens(s))
 

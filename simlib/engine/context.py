@@ -1,9 +1,8 @@
 """What Codex puts around the conversation: tools, instructions, context and notices."""
 
-from simlib.engine.history import enter, numbered, replace_history, written
+from simlib.engine.history import append_some, clear_history, enter, written
 from simlib.engine.script import NOTHING
 from simlib.engine.state import Load, Session
-from simlib.model.item import Item
 from simlib.model.settings import Gauge, Model
 from simlib.model.vocabulary import Kind, Route
 from simlib.rules import notices
@@ -37,27 +36,26 @@ def front_load(s: Session, model: Model) -> Load:
     return plus(tools, text_load(s, s.models[0].instructions_bytes))
 
 
-def add_prefix(s: Session, items: list[Item]) -> None:
-    """A lite model's window opens with its tools and instructions."""
+def open_window(s: Session) -> None:
+    """Empty history. A lite model's then starts with its tools and instructions."""
+    clear_history(s)
     s.prefix_model = NOTHING
     if s.model.use_responses_lite:
         s.prefix_model = s.model.number
-        items.insert(0, numbered(s, written(s, Kind.TOOLS, s.assumptions.tool_bytes), 0))
-        items.insert(1, numbered(s, written(s, Kind.INSTRUCTIONS, s.model.instructions_bytes), 0))
+        enter(s, written(s, Kind.TOOLS, s.assumptions.tool_bytes))
+        enter(s, written(s, Kind.INSTRUCTIONS, s.model.instructions_bytes))
 
 
-def add_context(s: Session, items: list[Item], position: int) -> None:
+def add_context(s: Session) -> None:
     """Build the initial context from the present settings."""
     added = carried_switch_bytes(s)
     if s.settings.route is Route.TOKEN_BUDGET:
         added += notices.guidance_bytes(s.model.budget)
     context = resized(s.context, s.context.bytes + added) if added > 0 else s.context
     if context.bytes > 0:
-        items.insert(position, numbered(s, context, 0))
-        position += 1
+        enter(s, context)
     if s.settings.route is Route.TOKEN_BUDGET:
-        identifiers = written(s, Kind.CONTEXT, notices.window_ids_bytes(s.tally.compactions))
-        items.insert(position, numbered(s, identifiers, 0))
+        enter(s, written(s, Kind.CONTEXT, notices.window_ids_bytes(s.tally.compactions)))
     s.described_model = s.model.number
     s.context_changed = False
 
@@ -76,10 +74,10 @@ def carried_switch_bytes(s: Session) -> int:
 def update_context(s: Session) -> None:
     """Before the user's input: the whole context the first time, afterwards only what changed."""
     if s.described_model == NOTHING:
-        items = list(s.history[:])
-        add_prefix(s, items)
-        add_context(s, items, len(items))
-        replace_history(s, items)
+        injected = list(s.history[:])
+        open_window(s)
+        append_some(s, injected, 0, len(injected))
+        add_context(s)
     if s.described_model != s.model.number:
         old = s.models[s.described_model]
         size = notices.switch_notice_bytes(old, s.model, s.prefix_model != NOTHING)

@@ -1,7 +1,5 @@
 """What the engine tells its tracer. Nothing here changes a run, so a compiled one skips it all."""
 
-from collections.abc import Sequence
-
 from simlib.engine.script import Action, Reply
 from simlib.engine.state import Load, Queue, Session
 from simlib.model.item import Item
@@ -51,9 +49,9 @@ def item_hidden(s: Session, item: Item) -> None:
         s.tracer.hidden.add(item.id)
 
 
-def replacement_chosen(s: Session, history: Sequence[Item], kept: Sequence[Item]) -> None:
+def replacement_began(s: Session) -> None:
     if s.tracer:
-        s.tracer.begin_replacement(s, history, kept)
+        s.tracer.begin_replacement(s)
 
 
 def compaction_installed(s: Session) -> None:

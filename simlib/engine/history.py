@@ -43,14 +43,17 @@ def append(s: Session, item: Item) -> None:
         sums.earlier_reasoning_tokens = sums.reasoning_tokens
 
 
-def replace_history(s: Session, items: list[Item]) -> None:
+def append_some(s: Session, items: list[Item], start: int, end: int) -> None:
+    for position in range(start, end):
+        append(s, items[position])
+
+
+def clear_history(s: Session) -> None:
     s.history.clear()
     sums = s.sums
     sums.bytes = sums.estimate = sums.tokens = sums.unseen = 0
     sums.reasoning_estimate = sums.reasoning_tokens = 0
     sums.earlier_reasoning_estimate = sums.earlier_reasoning_tokens = 0
-    for item in items:
-        append(s, item)
 
 
 def mark_mail_seen(s: Session) -> None:

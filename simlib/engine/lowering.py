@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from simlib.engine.script import FIRST_SCRIPTED_REPLY, NOTHING, Action, Cue, Reply, Script
 from simlib.model.item import Item
-from simlib.model.scenario import Scenario, Server
+from simlib.model.scenario import Server
 from simlib.model.steps import (
     DEFAULT_ANSWER_BYTES,
     DEFAULT_CALL_BYTES,
@@ -38,13 +38,13 @@ def sized_item(kind: Kind, size: Origin, server: Server) -> Item:
 class ScriptWriter:
     """Lowers a scenario's steps into `script`, and remembers each item's origin for the trace."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self.server = scenario.server
-        self.model_numbers = {name: number for number, name in enumerate(scenario.model_names)}
+    def __init__(self, steps: Sequence[Step], server: Server, model_names: Sequence[str]) -> None:
+        self.server = server
+        self.model_numbers = {name: number for number, name in enumerate(model_names)}
         self.script = Script([], [], [])
         self.origins: list[Origin] = []
         self.add_replies((Response(), Response(error="context_length_exceeded")))
-        for step in scenario.steps:
+        for step in steps:
             self.script.cues.append(self.cue(step))
 
     def add_item(self, kind: Kind, size: Origin | None) -> int:

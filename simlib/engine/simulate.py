@@ -4,6 +4,7 @@ from dataclasses import asdict
 from math import isnan
 
 from simlib.engine.lowering import CONTEXT_ROW, ScriptWriter, lower_summaries, sized_item
+from simlib.engine.policies import checked
 from simlib.engine.script import FIRST_SCRIPTED_REPLY, Assumptions, Script
 from simlib.engine.setup import lower_models, lower_settings
 from simlib.engine.state import Queue, Session, Tally
@@ -26,7 +27,7 @@ def simulate(
     """What Codex would do in `scenario`. Pass a `trigger` or `retain` to try rules of your own."""
     if not isinstance(scenario, Scenario) or not scenario.models:
         raise TypeError("simulate takes what simlib.load, simlib.scenario or simlib.workload gives")
-    writer = ScriptWriter(scenario)
+    writer = ScriptWriter(scenario.steps, scenario.server, scenario.model_names)
     s = new_session(scenario, writer.script, trigger, retain)
     s.tracer = tracer = Tracer(scenario.model_names, writer.origins, scenario.context.bytes)
     play(s)
@@ -70,7 +71,7 @@ def new_session(scenario: Scenario, script: Script, trigger: Trigger, retain: Re
         responses=Queue(script.replies),
         summaries=Queue(summaries, position=FIRST_SCRIPTED_REPLY, end=len(summaries)),
         trigger=trigger,
-        retain=retain,
+        retain=retain if retain is retention.retain else checked(retain),
         tracer=None,
         context=sized_item(Kind.CONTEXT, scenario.context.bytes, server)._replace(id=CONTEXT_ROW),
         model=models[0],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,7 +10,6 @@ from simlib.engine.script import NOTHING, Assumptions, Reply, Script
 from simlib.model.item import Item
 from simlib.model.settings import Limits, Model, Settings
 from simlib.model.vocabulary import UNSET
-from simlib.rules.retention import Retain
 from simlib.rules.triggers import Trigger
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class Session:
     responses: Queue
     summaries: Queue
     trigger: Trigger
-    retain: Retain
+    retain: Callable[[Sequence[Item], Settings], list[Item]]
     tracer: Tracer | None
 
     context: Item  # What the next window's initial context is built from.

@@ -6,7 +6,6 @@ from typing import Any
 
 from simlib.engine.history import gauge
 from simlib.engine.lowering import CONTEXT_ROW, Origin
-from simlib.engine.policies import check_retained
 from simlib.engine.script import NOTHING, Action, Reply
 from simlib.engine.state import Load, Session
 from simlib.model.item import Item
@@ -161,10 +160,9 @@ class Tracer:
         failure = FailedCompaction(**shared, window=s.tally.compactions, status=str(status))
         self.failed_compactions.append(failure)
 
-    def begin_replacement(self, s: Session, history: Sequence[Item], kept: Sequence[Item]) -> None:
-        check_retained(history, kept)
-        self.before = self.entries(s, history)
-        self.unseen = {item.id for item in history if item.unseen}
+    def begin_replacement(self, s: Session) -> None:
+        self.before = self.entries(s, s.history)
+        self.unseen = {item.id for item in s.history if item.unseen}
 
     def end_compaction(self, s: Session) -> None:
         window, after = s.tally.compactions, self.entries(s, s.history)

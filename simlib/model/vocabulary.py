@@ -19,7 +19,7 @@ class Word(IntEnum):
         return format(str(self), spec)
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (other.__class__ is str and other == self._name_.lower())
+        return other == self._name_.lower() if isinstance(other, str) else int.__eq__(self, other)
 
     def __ne__(self, other: object) -> bool:
         return not self == other

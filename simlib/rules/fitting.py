@@ -13,9 +13,10 @@ def newest_within(messages: list[Item], budget: int, count_images: bool) -> list
     """Spend the budget newest first. The first message that can be shortened ends the walk."""
     kept = []
     left = budget
-    for message in messages[::-1]:
+    for position in range(len(messages) - 1, -1, -1):
         if left == 0:
             break
+        message = messages[position]
         cost = retention_cost(message, count_images)
         if cost <= left:
             kept.append(message)

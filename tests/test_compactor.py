@@ -3,7 +3,7 @@
 from functools import partial
 
 import pytest
-from hypothesis import find, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.messages import convert_to_messages, convert_to_openai_messages, trim_messages
 
@@ -76,6 +76,14 @@ def test_each_invariant_catches_its_bug_with_a_small_example(invariant, api):
 @pytest.mark.parametrize("invariant", INVARIANTS)
 def test_each_invariant_can_be_switched_off(invariant):
     assert check(BROKEN[invariant], skip=[invariant], examples=50) is None
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_bug_that_needs_a_certain_total_still_shrinks_to_a_few_messages(api):
+    def newest(messages):
+        return messages if estimate_tokens(messages) <= BUDGET else newest(messages[1:])
+
+    assert len(failure_of(newest, api=api, only=["no_orphans"]).messages) <= 4
 
 
 def test_an_output_without_its_call_is_an_orphan():
@@ -191,15 +199,16 @@ def test_langchain_drops_the_question_when_what_follows_it_fills_the_budget(opti
 
 @pytest.mark.parametrize("api", APIS)
 def test_conversations_have_parallel_calls_and_oversize_outputs(api):
-    def has_both(messages):
-        outputs = [m for m in messages if contents(m).role == "tool"]
-        parallel = any(contents(m).answers.endswith("_1") for m in outputs)
-        return parallel and any(estimate_tokens([m]) > BUDGET for m in outputs)
+    outputs = []
 
-    found = find(
-        conversations(api, budget=BUDGET), has_both, settings=settings(seeded, max_examples=300)
-    )
-    assert len(messages_to_steps(found)["steps"][0]["responses"][0]["tools"]) == 2
+    @seeded
+    @given(conversations(api, budget=BUDGET))
+    def collect(messages):
+        outputs.extend(m for m in messages if contents(m).role == "tool")
+
+    collect()
+    assert any(contents(m).answers.endswith("_2") for m in outputs)  # The third call of a response.
+    assert any(estimate_tokens([m]) > BUDGET for m in outputs)
 
 
 @seeded

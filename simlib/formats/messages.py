@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from simlib.model.errors import InputError
+
 Message = dict[str, Any]
 
 SYSTEM_ROLES = ("system", "developer")
@@ -27,7 +29,7 @@ class Contents:
 
 
 def contents(message: Message) -> Contents:
-    """Read a message of either API. Raises ValueError for anything else."""
+    """Read a message of either API. Raises InputError for anything else."""
     match message:
         case {"type": "reasoning"}:
             return Contents("reasoning", message.get("encrypted_content") or "")
@@ -40,14 +42,14 @@ def contents(message: Message) -> Contents:
         case {"role": "system" | "developer" | "user" | "assistant" as role}:
             calls = dict(map(_chat_call, message.get("tool_calls") or []))
             return Contents(role, *_text_and_images(message.get("content")), calls=calls)
-    raise ValueError(f"not a Chat Completions or Responses message: {message!r:.80}")
+    raise InputError(f"not a Chat Completions or Responses message: {message!r:.80}")
 
 
 def _chat_call(call: Message) -> tuple[str, str]:
     match call:
         case {"id": str(name), "function": dict(body)} | {"id": str(name), "custom": dict(body)}:
             return name, _call_text(body)
-    raise ValueError(f"not a tool call: {call!r:.80}")
+    raise InputError(f"not a tool call: {call!r:.80}")
 
 
 def _call_text(call: Message) -> str:
@@ -58,7 +60,7 @@ def _text_and_images(content: object) -> tuple[str, int]:
     if content is None or isinstance(content, str):
         return content or "", 0
     if not (isinstance(content, list) and all(isinstance(part, dict) for part in content)):
-        raise ValueError(f"content is neither text nor a list of parts: {content!r:.80}")
+        raise InputError(f"content is neither text nor a list of parts: {content!r:.80}")
     text = "".join(part.get("text") or part.get("refusal") or "" for part in content)
     return text, sum(part.get("type") in _IMAGE_TYPES for part in content)
 
@@ -77,9 +79,9 @@ def messages_to_steps(messages: Iterable[Message]) -> dict[str, Any]:
         try:
             script.add(contents(message))
         except ValueError as error:
-            raise ValueError(f"messages[{index}]: {error}") from None
+            raise InputError(f"messages[{index}]: {error}") from None
     if not script.steps:
-        raise ValueError("the messages hold no turn")
+        raise InputError("the messages hold no turn")
     return {"context": {"bytes": script.context_bytes}, "steps": script.steps}
 
 
@@ -125,6 +127,6 @@ class _Script:
 
     def add_output(self, call: str, size: int) -> None:
         if call not in self.unanswered:
-            raise ValueError(f"no call is waiting for the output of {call!r}")
+            raise InputError(f"no call is waiting for the output of {call!r}")
         self.unanswered.pop(call)["output"] = size
         self.response = self.responses[-1]

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import random
 import re
+import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from hypothesis.strategies import SearchStrategy
 
 from simlib.formats.messages import SYSTEM_ROLES, Contents, Message, contents
 from simlib.testing.messages import WORD, Api, TokenCounter, conversations, estimate_tokens
+from simlib.testing.simplify import simplify
 
 Compactor = Callable[[list[Message]], list[Message]]
 
@@ -210,23 +212,23 @@ def check_compactor(
     if budget < 1:
         raise ValueError(f"budget must be at least 1, not {budget}")
     invariants = _chosen(only, skip)
-    if messages is None:
-        messages = conversations(api, budget=budget, count_tokens=count_tokens)
-    smallest: CompactorFailure | None = None
     had_to_compact = False
+    latest: CompactorFailure | None = None
 
     def fails(given: list[Message]) -> bool:
-        nonlocal smallest, had_to_compact
+        nonlocal had_to_compact, latest
         trial = Trial(budget, count_tokens, given, copy.deepcopy(given), [])
         had_to_compact = had_to_compact or (count_tokens(given) > budget >= trial.essential_tokens)
         failure = _failure(fn, trial, invariants, refusal)
-        smallest = failure or smallest  # Hypothesis ends by replaying its smallest example.
+        latest = failure or latest  # Both ways of shrinking fail last on their smallest example.
         return failure is not None
 
-    with contextlib.suppress(NoSuchExample):
-        find(messages, fails, settings=_search(examples), random=random.Random(seed))
-    if smallest:
-        raise smallest
+    generated = conversations(api, budget=budget, count_tokens=count_tokens)
+    _search(generated if messages is None else messages, fails, examples, seed)
+    if latest and messages is None:
+        simplify(latest.messages, fails)
+    if latest:
+        raise latest
     if not had_to_compact:
         raise ValueError(
             f"nothing was tested: no conversation was over the budget of {budget:,} and could be "
@@ -234,8 +236,13 @@ def check_compactor(
         )
 
 
-def _search(examples: int) -> settings:
-    return settings(
+def _search(
+    strategy: SearchStrategy[list[Message]],
+    fails: Callable[[list[Message]], bool],
+    examples: int,
+    seed: int,
+) -> None:
+    quietly = settings(
         max_examples=examples,
         database=None,
         deadline=None,
@@ -244,3 +251,6 @@ def _search(examples: int) -> settings:
         suppress_health_check=list(HealthCheck),
         verbosity=Verbosity.quiet,
     )
+    with contextlib.suppress(NoSuchExample), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Generating overly large repr")  # It is never shown.
+        find(strategy, fails, settings=quietly, random=random.Random(seed))

@@ -118,9 +118,8 @@ def conversations(
 
     full = words_to_overflow([], [])
     modest = st.integers(0, full // 4)
-    sizes = st.sampled_from([16, 16, 4, 4, 1, 0.5]).flatmap(
-        lambda share: st.integers(0, int(full / share))
-    )
+    # Widest first: shrinking moves a size to the first range, where it is free to grow.
+    sizes = st.one_of([st.integers(0, 2 * full // share) for share in (1, 2, 8, 16, 32)])
     events = st.one_of(
         st.builds(_Said, st.sampled_from(["user", "assistant"]), sizes, st.booleans()),
         st.builds(

@@ -15,7 +15,7 @@ def parse_arguments(arguments):
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help="recordings (default: all, and models.json)")
     add("--codex", metavar="PATH", help="default: $CODEX_BINARY, else the installed package's")
-    add("--log", action="store_true", help="keep the log even where the folder has none yet")
+    add("--log", action="store_true", help="write a fresh log, even where there is none yet")
     add("--check", action="store_true", help="write nothing; exit with 1 if anything differs")
     add("--data", type=Path, default=ROOT / "data", metavar="DIR", help="default: data/")
     return parser.parse_args(arguments)
@@ -59,16 +59,16 @@ def refresh_models(binary, version, path, check):
     return bool(changes)
 
 
-def refresh_recording(folder, answer, check):
+def refresh_recording(folder, answer, options):
     """Store an answer, say how it differs, and return the outcome in a word."""
     if reason := answer.get("unrecordable"):
         print(f"{folder.name}: unrecordable: {reason}", flush=True)
         return "unrecordable"
     files, stored = answer.pop("files", {}), store.read(folder / "expected.json")
-    if not check:
+    if not options.check:
         store.write(folder / "expected.json", answer)
         # Times and identifiers differ on every run, so a log is kept until the result changes.
-        if answer != stored or not (folder / store.LOG).exists():
+        if answer != stored or options.log:
             store.write_log_files(folder, files)
     if not stored:
         print(f"{folder.name}: new", flush=True)
@@ -94,7 +94,7 @@ def main(arguments=None):
     # Models go first: the recordings take their windows from them.
     models_changed = any(refresh_models(binary, version, path, options.check) for path in catalogs)
     outcomes = collections.Counter(
-        refresh_recording(folder, answer, options.check)
+        refresh_recording(folder, answer, options)
         for answer, folder in zip(run_jobs(binary, jobs), folders, strict=True)
     )
     print(f"Codex {version}:", ", ".join(f"{n} {word}" for word, n in outcomes.most_common()))

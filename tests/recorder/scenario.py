@@ -48,10 +48,21 @@ def only(keys, table):
     return {key: value for key, value in table.items() if key in keys}
 
 
+def refuse_simulator_only_keys(value):
+    match value:
+        case {"bytes": _} | {"extra_tokens": _}:
+            raise Unrecordable(f"sizes must be plain bytes, without extra_tokens: {value!r:.80}")
+        case dict():
+            refuse_simulator_only_keys(list(value.values()))
+        case list():
+            for each in value:
+                refuse_simulator_only_keys(each)
+
+
 class Scenario:
     def __init__(self, source):
-        self.source = source
         self.steps = source["steps"]
+        refuse_simulator_only_keys(self.steps)
         self.hooks = source.get("hooks", {})
         self.server = SERVER_DEFAULTS | source.get("server", {})
         self.context = {"bytes": 4000, "tool_bytes": 18000} | source.get("context", {})

@@ -102,7 +102,8 @@ class Script:
             failure = response | {"error": {"code": code, "message": code}}
             return [opening, {"type": "response.failed", "response": failure}]
         output = self.work(reply) if entry["kind"] == "turn" else self.summary(exchange)
-        if (pinned := reply.get("usage", {})) is not False:
+        if (usage := reply.get("usage", True)) is not False:
+            pinned = {} if usage is True else usage
             response = response | {"usage": self.usage(entry["input_tokens"], output, pinned)}
             entry["input_tokens"] = response["usage"]["input_tokens"]
         done = [{"type": "response.output_item.done", "item": item} for item in output]

@@ -31,8 +31,15 @@ def sample(s: Session) -> Reply:
     elif reply.error is Error.CONTEXT_LENGTH_EXCEEDED:
         mark_full(s, s.limits.usable)
     elif reply.error is Error.ABORTED:
-        enter(s, written(s, Kind.NOTICE, ABORT_NOTICE_BYTES))
+        record_abort(s)
     return reply
+
+
+def record_abort(s: Session) -> None:
+    """Waiting input is lost. The marker has the user's role, but only the server minds that."""
+    s.queued.clear()
+    enter(s, written(s, Kind.NOTICE, ABORT_NOTICE_BYTES))
+    s.sums.earlier_reasoning_tokens = s.sums.reasoning_tokens
 
 
 def record_response(s: Session, reply: Reply) -> None:

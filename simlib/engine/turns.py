@@ -102,8 +102,8 @@ def sample_until_done(s: Session) -> Status:
                 due = post_turn_due(reached, reading, s.limits, s.settings) and not token_budget
                 return compact_after_turn(s) if due else Status.COMPLETED
             enter(s, s.script.items[reply.hook_prompt])  # No compaction, even at the limit.
-        elif len(s.queued) > 0 and not (compacting and called_tools):
-            enter_queued_input(s)  # After a compaction the model first finishes what it began.
+        elif len(s.queued) > 0:
+            enter_queued_input(s)
 
 
 def compact_after_turn(s: Session) -> Status:

@@ -34,9 +34,8 @@ def append(s: Session, item: Item) -> None:
     sums.estimate += item.estimate
     sums.tokens += item.tokens + item.images * s.assumptions.image_tokens
     sums.unseen += item.unseen
-    if item.kind is Kind.REASONING:
-        sums.reasoning_estimate += item.estimate
-        sums.reasoning_tokens += item.tokens
+    sums.reasoning_estimate += item.estimate if item.kind is Kind.REASONING else 0
+    sums.reasoning_tokens += item.tokens if item.kind is Kind.REASONING else 0
     if starts_turn(item.kind):
         sums.earlier_reasoning_estimate = sums.reasoning_estimate
     if item.kind is Kind.USER or item.kind is Kind.HOOK or item.kind is Kind.SUMMARY:

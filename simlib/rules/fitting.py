@@ -3,33 +3,45 @@
 Mirrors core/src/compact_remote_v2.rs and compact_remote_v2_media.rs.
 """
 
+from collections.abc import Sequence
+
 from simlib.model.item import Item
 from simlib.model.vocabulary import Kind
 from simlib.rules.estimates import BYTES_PER_TOKEN, resized, tokens_in, with_images
 from simlib.rules.truncation import cut, marker_bytes
 
 
-def newest_within(messages: list[Item], budget: int, count_images: bool) -> list[Item]:
-    """Spend the budget newest first. The first message that can be shortened ends the walk."""
-    kept = []
+def trim(messages: list[Item], budget: int, count_images: bool) -> None:
+    """Spend the budget newest first, in place. The first message to be shortened ends the walk."""
     left = budget
     for position in range(len(messages) - 1, -1, -1):
-        if left == 0:
-            break
         message = messages[position]
         cost = retention_cost(message, count_images)
         if cost <= left:
-            kept.append(message)
             left -= cost
-        elif message.kind is Kind.DEVELOPER:
-            shorter = fit_with_marker(message, left)
-            if shorter.estimate <= left:
-                kept.append(shorter)
-                break
-        elif message.kind is not Kind.AGENT:  # An agent's message is kept whole or passed over.
-            kept.append(fit(message, left, count_images))
-            break
-    return kept[::-1]
+        elif left == 0:
+            del messages[: position + 1]
+            return
+        elif is_passed_over(message, left):
+            del messages[position]
+        else:
+            messages[position] = fit(message, left, count_images)
+            del messages[:position]
+            return
+
+
+def newest_within(messages: Sequence[Item], budget: int, count_images: bool) -> list[Item]:
+    """What `trim` leaves of the messages."""
+    kept = list(messages)
+    trim(kept, budget, count_images)
+    return kept
+
+
+def is_passed_over(message: Item, left: int) -> bool:
+    """An agent's message is never cut, and a developer's only if it then fits, marker and all."""
+    if message.kind is Kind.DEVELOPER:
+        return fit_with_marker(message, left).estimate > left
+    return message.kind is Kind.AGENT
 
 
 def text_parts(message: Item) -> tuple[int, int, int]:
@@ -50,7 +62,9 @@ def retention_cost(message: Item, count_images: bool) -> int:
 
 
 def fit(message: Item, left: int, count_images: bool) -> Item:
-    """Shorten a user's message. Its text comes first; then as many images as there is room for."""
+    """Shorten a message. Its text comes first; then as many images as there is room for."""
+    if message.kind is Kind.DEVELOPER:
+        return fit_with_marker(message, left)
     if message.head_bytes > 0:
         return fit_parts(message, left)
     if not count_images or message.images == 0:

@@ -9,7 +9,7 @@ from simlib.model.item import Item
 from simlib.model.settings import Settings
 from simlib.model.vocabulary import Kind, Mail, Route
 from simlib.rules.estimates import BYTES_PER_TOKEN, tokens_in, with_images
-from simlib.rules.fitting import newest_within
+from simlib.rules.fitting import newest_within, trim
 from simlib.rules.truncation import cut
 
 LOCAL_BUDGET = 20_000
@@ -33,8 +33,15 @@ def retain(history: Sequence[Item], settings: Settings) -> list[Item]:
 
 def retain_remote(history: Sequence[Item], settings: Settings) -> list[Item]:
     """The newest 64,000 tokens of what people, hooks and other agents asked for."""
-    eligible = [item for item in history if eligible_for_remote(item, settings)]
-    return newest_within(eligible, REMOTE_BUDGET, settings.compaction_image_budget)
+    kept = select(history, eligible_for_remote, settings)
+    trim(kept, REMOTE_BUDGET, settings.compaction_image_budget)
+    return kept
+
+
+def select(
+    history: Sequence[Item], wanted: Callable[[Item, Settings], bool], settings: Settings
+) -> list[Item]:
+    return [item for item in history if wanted(item, settings)]
 
 
 def eligible_for_remote(item: Item, settings: Settings) -> bool:

@@ -7,6 +7,7 @@ from types import CellType, FunctionType
 from typing import Any
 
 import numba
+import numpy as np
 from numba import types
 from numba.core import event
 from numba.extending import overload, register_jitable
@@ -19,6 +20,7 @@ from simlib.engine.policies import checked
 from simlib.engine.state import Session
 from simlib.engine.turns import play
 from simlib.rules import Retain, Trigger, limit_reached, retain
+from simlib.rules.retention import select
 
 Kernel = Callable[[Any, Any, Any, Any], None]
 """(a packed session, the words to vary, a row of their values for each run, a tally for each)."""
@@ -69,12 +71,28 @@ def register(functions: list[FunctionType]) -> None:
         registered.add(function)
         if is_event(function):
             overload(function, INLINED, strict=False)(lambda *arguments: skip)
+        elif function is select:
+            overload(select, OPTIONS, strict=False)(lambda history, wanted, settings: presized)
         else:
-            register_jitable(**INLINED if function.__name__ in PER_REQUEST else OPTIONS)(function)
+            options = INLINED if function.__name__ in PER_REQUEST else OPTIONS
+            register_jitable(**options)(function)
 
 
 def skip(*arguments: Any) -> None:
     pass
+
+
+def presized(history: Any, wanted: Any, settings: Any) -> Any:
+    """`select` with one allocation. numba would grow the list a quarter at a time."""
+    positions = np.empty(len(history) + 1, np.int64)
+    count = 0
+    for position in range(len(history)):
+        positions[count] = position
+        count += wanted(history[position], settings)
+    chosen = list(history[:1]) * count
+    for index in range(count):
+        chosen[index] = history[positions[index]]
+    return chosen
 
 
 def jitted(function: Any) -> Any:

@@ -33,7 +33,18 @@ def front_load(s: Session, model: Model) -> Load:
     tools = text_load(s, s.assumptions.tool_bytes)
     if not model.use_responses_lite:
         tools = Load(0, 0, tools.tokens)  # The schemas travel outside the input.
-    return plus(tools, text_load(s, s.models[0].instructions_bytes))
+    return plus(tools, instructions_load(s))
+
+
+def instructions_load(s: Session) -> Load:
+    size = s.models[0].instructions_bytes
+    return text_load(s, size) if size > 0 else Load(0, 0, 0)
+
+
+def enter_text(s: Session, kind: Kind, size: int) -> None:
+    """Codex sends no empty message."""
+    if size > 0:
+        enter(s, written(s, kind, size))
 
 
 def open_window(s: Session) -> None:
@@ -43,7 +54,7 @@ def open_window(s: Session) -> None:
     if s.model.use_responses_lite:
         s.prefix_model = s.model.number
         enter(s, written(s, Kind.TOOLS, s.assumptions.tool_bytes))
-        enter(s, written(s, Kind.INSTRUCTIONS, s.model.instructions_bytes))
+        enter_text(s, Kind.INSTRUCTIONS, s.model.instructions_bytes)
 
 
 def add_context(s: Session) -> None:
@@ -60,28 +71,40 @@ def add_context(s: Session) -> None:
     s.context_changed = False
 
 
+def has_switched(s: Session) -> bool:
+    """Until a turn has sampled there is no model to compare with, only the instructions."""
+    if s.previous_model == NOTHING:
+        return s.model.instructions_bytes != s.models[0].instructions_bytes
+    return s.model.number != s.previous_model
+
+
 def carried_switch_bytes(s: Session) -> int:
     """With no prefix to hold them, a new model's instructions ride in the fresh context."""
-    if s.previous_model == NOTHING:
-        switched = s.model.instructions_bytes != s.models[0].instructions_bytes
-    else:
-        switched = s.model.number != s.previous_model
-    if switched and not s.model.use_responses_lite:
-        return notices.SWITCH_WRAPPER_BYTES + s.model.instructions_bytes
+    if has_switched(s) and not s.model.use_responses_lite:
+        return notices.wrapped_instructions_bytes(s.model)
     return 0
+
+
+def ensure_context(s: Session) -> None:
+    """The first turn builds the initial context, unless a message from a client comes sooner."""
+    if s.described_model == NOTHING:
+        unanswered = list(s.history[:])  # Left by turns that failed before they sampled.
+        open_window(s)
+        append_some(s, unanswered, 0, len(unanswered))
+        add_context(s)
 
 
 def update_context(s: Session) -> None:
     """Before the user's input: the whole context the first time, afterwards only what changed."""
-    if s.described_model == NOTHING:
-        injected = list(s.history[:])
-        open_window(s)
-        append_some(s, injected, 0, len(injected))
-        add_context(s)
+    ensure_context(s)
     if s.described_model != s.model.number:
         old = s.models[s.described_model]
-        size = notices.switch_notice_bytes(old, s.model, s.prefix_model != NOTHING)
-        enter(s, written(s, Kind.NOTICE, size))
+        if s.model.use_responses_lite and s.prefix_model != NOTHING:
+            enter(s, written(s, Kind.NOTICE, notices.lite_switch_bytes(old, s.model)))
+        elif s.previous_model != NOTHING or has_switched(s):
+            enter_text(s, Kind.NOTICE, notices.wrapped_instructions_bytes(s.model))
+        if s.settings.route is Route.TOKEN_BUDGET:
+            enter_text(s, Kind.NOTICE, notices.guidance_change_bytes(old.budget, s.model.budget))
         s.described_model = s.model.number
     if s.context_changed:
         enter(s, s.context)

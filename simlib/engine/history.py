@@ -126,11 +126,13 @@ def recount(s: Session) -> None:
 
 
 def resume(s: Session) -> None:
-    """A restart keeps the last usage, but can only guess that it ends at the model's last item."""
+    """A restart takes the last usage to end at the model's last item, or else to cover all."""
     cover_history(s)
+    later = 0
     for position in range(len(s.history) - 1, -1, -1):
         item = s.history[position]
         if item.kind in (Kind.ASSISTANT, Kind.REASONING, Kind.CALL, Kind.OPAQUE):
+            s.sums.covered_estimate -= later
             break
-        s.sums.covered_estimate -= item.estimate
+        later += item.estimate
     start_afresh(s)

@@ -15,9 +15,13 @@ from simlib.engine.script import NOTHING, Reply
 from simlib.engine.server import send
 from simlib.engine.state import Session
 from simlib.model.item import Item
-from simlib.model.vocabulary import Error, Kind
+from simlib.model.vocabulary import Error, Kind, Route
 from simlib.rules.estimates import BYTES_PER_TOKEN, new_item, resized
-from simlib.rules.notices import ABORT_NOTICE_BYTES
+from simlib.rules.notices import (
+    ABORT_NOTICE_BYTES,
+    NEW_CONTEXT_OUTPUT_BYTES,
+    NEW_CONTEXT_REFUSAL_BYTES,
+)
 from simlib.rules.truncation import cut
 
 
@@ -53,8 +57,10 @@ def record_response(s: Session, reply: Reply) -> None:
         accept_usage(s, s.model.use_responses_lite)
     calls = reply.end_item - reply.first_output
     for row in range(reply.first_output, reply.end_item):
-        output = cut(scaled(s, s.script.items[row]), s.output_limit)
-        append(s, numbered(s, output, s.next_id - calls))
+        output = scaled(s, s.script.items[row])
+        if reply.new_context and row == reply.end_item - 1:
+            output = new_context_output(s, output)
+        append(s, numbered(s, cut(output, s.output_limit), s.next_id - calls))
     s.responses_in_window += 1
     if s.responses_in_window == 1 and s.tally.compactions > 0 and s.assumptions.reread_tokens > 0:
         reread(s)
@@ -63,6 +69,11 @@ def record_response(s: Session, reply: Reply) -> None:
 def scaled(s: Session, output: Item) -> Item:
     percent = s.assumptions.tool_output_percent
     return output if percent == 100 else resized(output, output.bytes * percent // 100)
+
+
+def new_context_output(s: Session, output: Item) -> Item:
+    offered = s.settings.route is Route.TOKEN_BUDGET
+    return resized(output, NEW_CONTEXT_OUTPUT_BYTES if offered else NEW_CONTEXT_REFUSAL_BYTES)
 
 
 def reread(s: Session) -> None:

@@ -1,7 +1,7 @@
 """Asking for a summary, on the two routes that do. Each gives its size, or NOTHING on failure."""
 
 from simlib.engine import events
-from simlib.engine.context import front_load, plus, text_load
+from simlib.engine.context import front_load, instructions_load, plus, text_load
 from simlib.engine.history import accept_usage, history_load, mark_full
 from simlib.engine.script import NOTHING, TOO_LONG_REPLY, Reply
 from simlib.engine.server import send
@@ -45,8 +45,9 @@ def ask_locally(s: Session, model: Model, phase: Phase) -> int:
     free = 0 if s.assumptions.reasoning_included else s.sums.reasoning_tokens
     load = Load(len(s.history), s.sums.bytes, s.sums.tokens - free)
     load = plus(load, text_load(s, s.settings.compact_prompt_bytes))
+    if s.prefix_model == NOTHING:
+        load = plus(load, instructions_load(s))
     if s.prefix_model == NOTHING or not model.use_responses_lite:
-        load = plus(load, text_load(s, s.models[0].instructions_bytes))
         s.server.cache_tokens = 0  # Without its tools, the request starts differently.
     reply = send(s, s.summaries, model, load)
     if reply.error is Error.CONTEXT_LENGTH_EXCEEDED:
@@ -66,7 +67,7 @@ def retry_with_less(s: Session, model: Model, load: Load) -> Reply:
     s.server.cache_tokens = 0
     for position in range(len(order)):
         item = order[position]
-        load = without(s, model, load, item)
+        load = without(s, load, item)
         paired = item.call_id > 0 and position + 1 < len(order)
         if paired and order[position + 1].call_id == item.call_id:
             continue  # Its output goes too, in the same retry.
@@ -77,8 +78,8 @@ def retry_with_less(s: Session, model: Model, load: Load) -> Reply:
     return s.summaries.replies[TOO_LONG_REPLY]
 
 
-def without(s: Session, model: Model, load: Load, item: Item) -> Load:
-    if item.kind is Kind.INSTRUCTIONS and model.use_responses_lite:
+def without(s: Session, load: Load, item: Item) -> Load:
+    if item.kind is Kind.INSTRUCTIONS:
         return load  # They come straight back, in front of the request.
     s.tally.dropped_items += 1
     events.item_hidden(s, item)

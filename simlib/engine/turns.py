@@ -6,7 +6,7 @@ It samples until nothing is left to do, checking the limit between responses, ne
 
 from simlib.engine import events
 from simlib.engine.compaction import compact
-from simlib.engine.context import add_budget_notices, select_model, update_context
+from simlib.engine.context import add_budget_notices, ensure_context, select_model, update_context
 from simlib.engine.history import enter, gauge, resume
 from simlib.engine.responses import enter_queued_input, enter_user_input, sample
 from simlib.engine.script import NOTHING, Action, Cue
@@ -25,6 +25,7 @@ def play(s: Session) -> None:
         if cue.action is Action.USER or cue.action is Action.COMPACT:
             play_turn(s, cue)
         elif cue.action is Action.INJECT:
+            ensure_context(s)
             enter(s, s.script.items[cue.item])
         elif cue.action is Action.CONTEXT:
             s.context = s.script.items[cue.item]

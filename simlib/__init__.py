@@ -9,9 +9,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from simlib import rules as rules
     from simlib.analysis.limits import limits as limits
+    from simlib.analysis.logs.explanation import explain as explain
+    from simlib.analysis.logs.replay import import_log as import_log
+    from simlib.analysis.logs.scan import scan as scan
+    from simlib.analysis.logs.tracing import read_log as read_log
+    from simlib.analysis.sweeps.run import sweep as sweep
     from simlib.analysis.workloads import workload as workload
     from simlib.engine.simulate import simulate as simulate
     from simlib.formats.changes import change as change
+    from simlib.formats.logs.files import find_logs as find_logs
+    from simlib.formats.messages import from_messages as from_messages
     from simlib.formats.scenarios import dumps as dumps
     from simlib.formats.scenarios import example as example
     from simlib.formats.scenarios import load as load
@@ -30,11 +37,18 @@ HOMES = {
     "change": "formats.changes",
     "dumps": "formats.scenarios",
     "example": "formats.scenarios",
+    "explain": "analysis.logs.explanation",
+    "find_logs": "formats.logs.files",
+    "import_log": "analysis.logs.replay",
     "limits": "analysis.limits",
     "load": "formats.scenarios",
     "measure": "formats.text",
+    "read_log": "analysis.logs.tracing",
+    "scan": "analysis.logs.scan",
     "scenario": "formats.scenarios",
     "simulate": "engine.simulate",
+    "sweep": "analysis.sweeps.run",
+    "from_messages": "formats.messages",
     "workload": "analysis.workloads",
 }
 PACKAGES = ("figures", "rules", "testing", "widgets")

@@ -1,0 +1,1 @@
+"""Codex's session logs (rollouts): finding them, and streaming their records as sizes."""

@@ -100,8 +100,10 @@ def update_context(s: Session) -> None:
     if s.described_model != s.model.number:
         old = s.models[s.described_model]
         if s.model.use_responses_lite and s.prefix_model != NOTHING:
+            if not old.use_responses_lite:  # Codex has forgotten that history holds the tools.
+                enter(s, written(s, Kind.TOOLS, s.assumptions.tool_bytes))
             enter(s, written(s, Kind.NOTICE, notices.lite_switch_bytes(old, s.model)))
-        elif s.previous_model != NOTHING or has_switched(s):
+        elif has_switched(s):
             enter_text(s, Kind.NOTICE, notices.wrapped_instructions_bytes(s.model))
         if s.settings.route is Route.TOKEN_BUDGET:
             enter_text(s, Kind.NOTICE, notices.guidance_change_bytes(old.budget, s.model.budget))

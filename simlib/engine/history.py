@@ -64,6 +64,15 @@ def mark_mail_seen(s: Session) -> None:
             s.sums.unseen -= 1
 
 
+def abandon_oldest_mail(s: Session) -> None:
+    """Unread mail that the summariser's request sheds is no longer waited for, and so is lost."""
+    for position in range(len(s.history)):
+        if s.history[position].unseen:
+            s.history[position] = s.history[position]._replace(unseen=False)
+            s.sums.unseen -= 1
+            return
+
+
 def history_load(s: Session) -> Load:
     """A server that does not count earlier reasoning has thrown it away."""
     free = 0 if s.assumptions.reasoning_included else s.sums.earlier_reasoning_tokens

@@ -2,7 +2,7 @@
 
 from simlib.engine import events
 from simlib.engine.context import front_load, instructions_load, plus, text_load
-from simlib.engine.history import accept_usage, history_load, mark_full
+from simlib.engine.history import abandon_oldest_mail, accept_usage, history_load, mark_full
 from simlib.engine.script import NOTHING, TOO_LONG_REPLY, Reply
 from simlib.engine.server import send
 from simlib.engine.state import Load, Session
@@ -65,13 +65,18 @@ def retry_with_less(s: Session, model: Model, load: Load) -> Reply:
     """Shed the oldest item from the request, not from history, until the server takes it."""
     order = drop_order(s.history[:])
     s.server.cache_tokens = 0
+    shed_mail = 0
     for position in range(len(order)):
         item = order[position]
         load = without(s, load, item)
+        shed_mail += item.unseen
         paired = item.call_id > 0 and position + 1 < len(order)
         if paired and order[position + 1].call_id == item.call_id:
             continue  # Its output goes too, in the same retry.
         reply = send(s, s.summaries, model, load)
+        if reply.error is Error.NONE:
+            for _ in range(shed_mail):
+                abandon_oldest_mail(s)
         if reply.error is not Error.CONTEXT_LENGTH_EXCEEDED:
             return reply
     mark_full(s, usable_window(model, s.settings))

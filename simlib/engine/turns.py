@@ -19,25 +19,32 @@ from simlib.rules.triggers import downshift_due, hash_changed, post_turn_due
 
 def play(s: Session) -> None:
     select_model(s, 0)
+    logged_model = NOTHING  # What a restart would take for the previous turn's.
     for cue in s.script.cues[:]:
         events.step_began(s)
         s.server.idle_seconds += cue.after_seconds
         if cue.action is Action.USER or cue.action is Action.COMPACT:
-            play_turn(s, cue)
+            window = s.tally.compactions
+            interrupted = play_turn(s, cue) is Status.INTERRUPTED
+            if s.tally.compactions > window or s.described_model == s.previous_model:
+                logged_model = s.previous_model if interrupted else s.described_model
         elif cue.action is Action.INJECT:
+            if s.described_model == NOTHING:
+                logged_model = s.model.number
             ensure_context(s)
             enter(s, s.script.items[cue.item])
         elif cue.action is Action.CONTEXT:
             s.context = s.script.items[cue.item]
             s.context_changed = True
         else:
+            s.previous_model = logged_model
             resume(s)
     for item in s.history[:]:
         if item.kind is Kind.USER:
             s.tally.verbatim_user_bytes += item.bytes - item.marker_bytes
 
 
-def play_turn(s: Session, cue: Cue) -> None:
+def play_turn(s: Session, cue: Cue) -> Status:
     if cue.model != NOTHING:
         select_model(s, cue.model)
     queue = s.responses
@@ -52,6 +59,7 @@ def play_turn(s: Session, cue: Cue) -> None:
     if status is Status.FAILED:
         s.tally.failed_turns += 1
     events.turn_ended(s, cue.action, status)
+    return status
 
 
 def user_turn(s: Session, cue: Cue) -> Status:

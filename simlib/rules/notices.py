@@ -32,7 +32,7 @@ def wrapped_instructions_bytes(model: Model) -> int:
 
 def lite_switch_bytes(old: Model, new: Model) -> int:
     """Where history opens with instructions, a lite model is told only how its own differ."""
-    if new.instructions_bytes == old.instructions_bytes:
+    if old.use_responses_lite and new.instructions_bytes == old.instructions_bytes:
         return LITE_RENAME_BYTES + new.slug_bytes
     if new.instructions_bytes == 0:
         return LITE_WITHDRAWAL_BYTES + new.slug_bytes

@@ -107,13 +107,26 @@ def compacts_only_when_due(trace: Trace, scenario: Scenario) -> Iterator[Finding
             yield at(attempt, f"a {attempt.phase} compaction was not due{figures}")
 
 
-def previous_models(trace: Trace) -> dict[int, str | None]:
-    """By step, the model of the last turn that got as far as asking it."""
+def previous_models(trace: Trace, scenario: Scenario) -> dict[int, str | None]:
+    """By step, the model of the last turn that sampled, or the one that a resume finds logged."""
     sampled = {request.step for request in trace.requests if request.kind == "turn"}
-    previous, model = {}, None
-    for turn in trace.turns:
-        previous[turn.step] = model
-        model = turn.model if turn.step in sampled else model
+    compacted = {compaction.step for compaction in trace.compactions}
+    turns = {turn.step: turn for turn in trace.turns}
+    previous: dict[int, str | None] = {}
+    model = logged = None
+    selected, has_context = scenario.first_model, False
+    for number, step in enumerate(scenario.steps):
+        previous[number], selected = model, step.model or selected
+        injected = step.developer is not None or step.agent is not None
+        if step.resume:
+            model = logged
+        elif number in sampled:
+            model = logged = selected
+        elif number in compacted:
+            logged = model if turns[number].status == "interrupted" else selected
+        elif injected and not has_context:
+            logged = selected
+        has_context = has_context or injected or number in sampled or number in compacted
     return previous
 
 
@@ -133,7 +146,7 @@ def switch_reason(scenario: Scenario, old: str | None, turn: Turn) -> str | None
 @simulated
 def model_switch(trace: Trace, scenario: Scenario) -> Iterator[Finding]:
     """A switch compacts if the hash differs, or if the new window is smaller and over its limit."""
-    previous = previous_models(trace)
+    previous = previous_models(trace, scenario)
     reasons = {one.step: one.reason for one in attempts(trace) if one.reason in SWITCH_REASONS}
     for turn in trace.turns:
         wanted = switch_reason(scenario, previous[turn.step], turn)
@@ -144,7 +157,7 @@ def model_switch(trace: Trace, scenario: Scenario) -> Iterator[Finding]:
 @simulated
 def who_summarises(trace: Trace, scenario: Scenario) -> Iterator[Finding]:
     """The previous model does a switch's compaction, and the selected model does every other."""
-    previous, selected = previous_models(trace), selected_models(trace)
+    previous, selected = previous_models(trace, scenario), selected_models(trace)
     for compaction in trace.compactions:
         wanted = (previous if compaction.reason in SWITCH_REASONS else selected)[compaction.step]
         if compaction.route != "token_budget" and compaction.model != wanted:

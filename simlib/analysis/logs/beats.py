@@ -53,6 +53,7 @@ class Exchange:
     includes_reasoning: bool = False
     summarising: bool = False
     follow_up: bool = False
+    cut_off: bool = False  # The user or an agent's message broke in, so it has no usage.
     entered: int = 0
     held_tokens: int = 0  # The estimate of the history that it sent.
     reading: Reading = field(default_factory=Reading)
@@ -115,6 +116,7 @@ class LogTurn:
     usable: int | None
     before: list[Beat]  # What entered since the last turn ended.
     beats: list[Beat] = field(default_factory=list)
+    described: bool = False  # By a `turn_context`, as is every turn that asks the model.
     status: str | None = None  # None until the log shows its end.
     error: str | None = None
     reading: Reading = field(default_factory=Reading)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from math import ceil
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -116,8 +117,9 @@ def fit_catalog(scenario: Scenario, turns: list[LogTurn]) -> Scenario:
         known = facts.setdefault(turn.model or scenario.first_model, {})
         if turn.exchanges:  # Only then is the turn's context sure to be in the log.
             known["comp_hash"] = turn.settings.comp_hash
-        if turn.settings.truncation_policy is not None:
-            known["truncation_policy"] = turn.settings.truncation_policy
+        if (policy := turn.settings.truncation_policy) and policy.limit:
+            mode: Literal["bytes", "tokens"] = "bytes" if policy.mode == "bytes" else "tokens"
+            known["truncation_policy"] = TruncationPolicy(mode, policy.limit)
         for item in opening_items(turn):
             if item.kind == "instructions" and turn.exchanges:
                 known |= {"use_responses_lite": True, "instructions_bytes": item.bytes}

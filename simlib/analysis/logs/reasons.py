@@ -41,27 +41,6 @@ def reached(reading: Reading, limits: Limits, slack: float = 0.0) -> bool:
     return limit_reached(reading.gauge(limits), limits)
 
 
-def mark_follow_ups(turn: LogTurn) -> None:
-    """More work remained if a tool was called or the turn went on, unless a Stop hook made it."""
-    goes_on = False
-    for beat in reversed(turn.beats):
-        if type(beat) is Exchange:
-            beat.follow_up = goes_on or beat.calls_tools
-            goes_on = not beat.summarising
-        elif type(beat) is LogItem and beat.kind in ("hook", "user"):
-            goes_on = beat.kind == "user"
-
-
-def mark_failed_summaries(turn: LogTurn) -> None:
-    """A closing request with no answer in the log asked for a summary, and got none to use."""
-    *earlier, last = turn.exchanges or [None]
-    if last is not None and last.usage is not None and last.response_id and not last.items:
-        after_answer = (
-            bool(earlier) and turn.beats[-2] is earlier[-1] and not earlier[-1].calls_tools
-        )
-        last.summarising = after_answer or (not last.counted and turn.status is not None)
-
-
 def label(turns: list[LogTurn], rules: Rulebook) -> None:
     """Give each compaction its phase, and every reason but "unexplained"."""
     previous: TurnSettings | None = None
@@ -83,8 +62,8 @@ def label(turns: list[LogTurn], rules: Rulebook) -> None:
             elif is_work(beat):
                 last = beat if type(beat) is Exchange else last
                 started = started or last is not None or (turn.announced and is_prompt(beat))
-        if last is not None or turn.error:
-            previous = turn.settings if last is not None or not previous else previous
+        if last is not None or (turn.described and not turn.rewrites):
+            previous = turn.settings
         usable[turn.model] = turn.usable
 
 

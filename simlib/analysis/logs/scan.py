@@ -164,8 +164,7 @@ class Reader:
         trace = outline_of(session)
         return Summary(
             name,
-            *(getattr(trace.totals, total) for total in TOTALS),
-            cost=trace.totals.cost,
+            **{total: getattr(trace.totals, total) for total in (*TOTALS, "cost")},
             reasons=tuple(each.reason for each in trace.compactions if not each.inherited),
             troubles=tuple(trouble.name for trouble in troubles_of(session, trace)),
             damaged_lines=len(session.log.damaged_lines),

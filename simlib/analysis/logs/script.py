@@ -1,7 +1,8 @@
 """A logged session's turns as the steps of a scenario, before they are fitted to its usage."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeGuard
 
 from simlib.analysis.logs.beats import OVERFLOW, Beat, Exchange, LogTurn, Rewrite
 from simlib.analysis.logs.reasons import Check, due_at_turn_end
@@ -47,10 +48,11 @@ class Script:
     verdicts: list[bool] = field(default_factory=list)  # Of each check of the limit, in order.
 
     def frozen(self) -> tuple[Step, ...]:
-        return tuple(
-            Step(**keys | {"responses": tuple(Response(**r) for r in keys.get("responses", ()))})
-            for keys in self.steps
-        )
+        return tuple(step_from(**keys) for keys in self.steps)
+
+
+def step_from(responses: Sequence[Keys] = (), **keys: Any) -> Step:
+    return Step(**keys, responses=tuple(Response(**response) for response in responses))
 
 
 class ScriptMaker:
@@ -118,7 +120,7 @@ class ScriptMaker:
         responses: list[Keys] = step["responses"]
         last: Exchange | None = None
         for beat in beats:
-            if isinstance(beat, Exchange) and not beat.summarising:
+            if is_answer(beat):
                 if last is not None and not last.outputs and "hook_prompt" not in responses[-1]:
                     responses[-1].setdefault("input", 0)  # Something kept the turn going.
                 responses.append(self.response(beat, None if responses else step))
@@ -126,15 +128,19 @@ class ScriptMaker:
             elif isinstance(beat, Rewrite):
                 self.add_summary(beat)
                 self.script.verdicts[-1] = True
-            elif isinstance(beat, LogItem) and beat.kind in ("user", "hook"):
-                key = "input" if beat.kind == "user" else "hook_prompt"
+            elif isinstance(beat, LogItem) and beat.kind in ("user", "agent", "hook"):
+                key = "hook_prompt" if beat.kind == "hook" else "input"
                 responses[-1][key] = responses[-1].get(key, 0) + beat.bytes
         if last is None or last.outputs or responses[-1].keys() & {"input", "hook_prompt"}:
             responses.append(self.ending(turn))
-        elif due_at_turn_end(Check(turn, last.reading, None), self.session.rules):
-            if not any(rewrite.phase == "post_turn" for rewrite in turn.rewrites):
-                self.script.summaries.append(Summary(None, known=True))
-                self.script.verdicts[-1] = True
+        elif self.failed_after(turn, last):
+            self.script.summaries.append(Summary(None, known=True))
+            self.script.verdicts[-1] = True
+
+    def failed_after(self, turn: LogTurn, last: Exchange) -> bool:
+        """A compaction that fails after the answer leaves the turn completed, and no record."""
+        due = due_at_turn_end(Check(turn, last.reading, None), self.session.rules)
+        return due and not any(rewrite.phase == "post_turn" for rewrite in turn.rewrites)
 
     def ending(self, turn: LogTurn) -> Keys:
         """For a turn that stops while the model still has something to answer."""
@@ -155,14 +161,16 @@ class ScriptMaker:
         gap = round(seconds_between(self.answered, exchange.sent) or 0)
         (keys if step is None else step)["after_seconds"] = gap
         self.answered, usage = exchange.answered, exchange.usage
-        self.script.targets.append(Target(keys, usage and usage.input_tokens, self.summary))
+        self.script.targets.append(
+            Target(keys, usage.input_tokens if usage else None, self.summary)
+        )
         self.script.verdicts.append(False)
         self.summary = None
         return keys
 
 
-def is_answer(beat: Beat) -> bool:
-    return type(beat) is Exchange and not beat.summarising
+def is_answer(beat: Beat) -> TypeGuard[Exchange]:
+    return type(beat) is Exchange and not (beat.summarising or beat.cut_off)
 
 
 def total_bytes(items: list[LogItem]) -> int:

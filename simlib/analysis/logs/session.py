@@ -6,6 +6,7 @@ from pathlib import Path
 from simlib.analysis.logs import reasons
 from simlib.analysis.logs.beats import LogTurn
 from simlib.analysis.logs.circumstances import Rulebook, fit, version_of
+from simlib.analysis.logs.hindsight import review
 from simlib.analysis.logs.ledger import Habits, Ledger
 from simlib.analysis.logs.turns import Grouper
 from simlib.analysis.sentences import counted
@@ -42,8 +43,7 @@ def read_session(path: Path, today: Scenario, neighbours: Neighbours | None = No
     grouper = Grouper(log)
     turns, notes = grouper.turns, list[str]()
     for turn in turns:
-        reasons.mark_failed_summaries(turn)
-        reasons.mark_follow_ups(turn)
+        review(turn)
     rules = Rulebook(fit(today, log.meta, turns, notes))
     ledger = Ledger(habits_of(log, rules))
     for step, turn in enumerate(turns):

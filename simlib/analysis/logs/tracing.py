@@ -46,8 +46,8 @@ def trace_of(session: Session) -> Trace:
     for each in (rewrite for turn in session.turns for rewrite in turn.rewrites):
         after, record = held_now(each.after), each.record
         fates += fates_between(held_now(each.before), after, each.window, each.route, None)
-        facts = (record.response_id, each.cumulative_tokens, after, each.line)
-        checkpoints.append(Checkpoint(each.window, *record.lineage, *facts))
+        facts = (*record.lineage, record.response_id, each.cumulative_tokens)
+        checkpoints.append(Checkpoint(each.window, *facts, after, each.line))
     items = list(with_fates(entries, fates))
     for number in session.ledger.rolled_back:
         items[number] = items[number]._replace(fate="discarded")
@@ -138,15 +138,16 @@ class Outliner:
             counts = (*tokens, None if model is None or isnan(cost) else cost)
         gap = seconds_between(self.answered, exchange.sent)
         self.answered = exchange.answered
-        kind, state = "compaction", (None,) * 8
-        if not exchange.summarising:
+        kind = "compaction" if exchange.summarising else "turn"
+        state: tuple[Any, ...] = (None,) * 8
+        if not (exchange.summarising or exchange.cut_off):
             self.responses_in_window += 1
-            wishes = (exchange.follow_up, exchange.asks_for_reset)
-            kind, state = "turn", (*self.measures(exchange.reading), *wishes)  # type: ignore[assignment]
+            state = (*self.measures(exchange.reading), exchange.follow_up, exchange.asks_for_reset)
+        asked = (self.step, kind, model, not exchange.cut_off, None, None)
+        error = "aborted" if exchange.cut_off else None
         place = (self.window, exchange.entered, gap, *self.bounds)
         origin = (exchange.line, self.turn.inherited)
-        fields = (self.step, kind, model, True, None, None, *counts, None, *place, *state, *origin)
-        self.requests.append(Request._make(fields))
+        self.requests.append(Request._make((*asked, *counts, error, *place, *state, *origin)))
 
     def measures(self, reading: Reading) -> tuple[int, int, int, int, int | None, int | None]:
         """The sum and its three terms, the baseline and the meter."""

@@ -91,10 +91,16 @@ class Grouper:
     def add_model_item(self, item: LogItem) -> None:
         exchange = self.exchange
         summarising = item.metadata is not None and item.metadata.compaction_output
-        if exchange is None or exchange.outputs or exchange.summarising != summarising or (exchange.usage is not None and (exchange.items or self.current_turn().announced)):
+        if exchange is None or exchange.summarising != summarising or self.is_answered(exchange):
             exchange = self.new_exchange()
         exchange.items.append(item)
         exchange.summarising, exchange.answered = summarising, self.time
+
+    def is_answered(self, exchange: Exchange) -> bool:
+        """Only versions that announce no turns may write a response's usage before its items."""
+        if exchange.outputs or exchange.usage is None:
+            return bool(exchange.outputs)
+        return bool(exchange.items) or self.current_turn().announced
 
     def is_between_turns(self) -> bool:
         """Where turns are not announced, one is over when the model answers without a call."""
@@ -106,7 +112,7 @@ class Grouper:
     def add_settings(self, settings: TurnSettings) -> None:
         self.settings = settings
         if self.turn is not None and (self.turn.announced or not self.is_between_turns()):
-            self.turn.settings = settings
+            self.turn.settings, self.turn.described = settings, True
 
     def add_event(self, event: Event) -> None:
         if event.type == "token_count":

@@ -7,6 +7,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from simlib.formats.files import Pathish, codex_home
 from simlib.model.errors import InputError
@@ -79,23 +80,23 @@ def by_rollout_id(logs: list[Path]) -> dict[str, Path]:
 
 def lines_of(path: Path) -> Iterator[bytes]:
     try:
-        with path.open("rb", buffering=BUFFER_BYTES) as file:
+        with io.BufferedReader(io.FileIO(path), BUFFER_BYTES) as file:
             yield from (unpacked if file.peek(4).startswith(ZSTD_MAGIC) else bounded)(file)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def unpacked(file: io.BufferedReader) -> Iterator[bytes]:
+def unpacked(file: "io.BufferedReader[Any]") -> Iterator[bytes]:
     import zstandard  # Kept off the start-up of commands.
 
     stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
     try:
-        yield from bounded(io.BufferedReader(stream, BUFFER_BYTES))  # type: ignore[type-var]
+        yield from bounded(io.BufferedReader(stream, BUFFER_BYTES))
     except zstandard.ZstdError:
         yield UNREADABLE
 
 
-def bounded(file: io.BufferedReader) -> Iterator[bytes]:
+def bounded(file: "io.BufferedReader[Any]") -> Iterator[bytes]:
     if file.peek(3).startswith(BOM_UTF8):
         file.read(3)
     while line := file.readline(MAX_LINE_BYTES):

@@ -124,7 +124,7 @@ def user_kind(texts: list[str], tags: list[str | None], labels: list[str]) -> st
 def developer_kind(tags: list[str | None], labels: list[str]) -> str:
     if labels == ["model.base_instructions"]:
         return "instructions"
-    if tags == ["notice"]:
+    if tags == ["notice"] or labels == ["model.instructions"]:
         return "notice"
     return "developer" if labels == ["unknown"] else "context"
 

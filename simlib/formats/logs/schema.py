@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Raw, Struct
 
-from simlib.model.catalog import TruncationPolicy
 from simlib.model.fields import Name, Tokens
 
 Count = Annotated[int, Meta(ge=0, le=2**30)]
@@ -40,10 +39,15 @@ class UsageRecord(Shape):
     response_id: str | None = None
 
 
+class Truncation(Shape):
+    mode: str
+    limit: Count
+
+
 class TurnSettings(Shape):
     model: Name | None = None
     comp_hash: str | None = None
-    truncation_policy: TruncationPolicy | None = None
+    truncation_policy: Truncation | None = None
 
 
 class Event(Shape):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from simlib.formats.logs.items import LogItem
 from simlib.formats.logs.records import Replacement
 from simlib.formats.logs.schema import TurnSettings, Usage
@@ -29,7 +31,7 @@ class Reading(NamedTuple):
         return read_gauge(*self, limits.scope)
 
 
-class Held(NamedTuple):
+class Held(Struct, frozen=True, gc=False):
     """An item as history holds it, which may be smaller than the log has it."""
 
     id: int

@@ -1,12 +1,14 @@
 """What the end of a turn shows about its exchanges."""
 
+from itertools import pairwise
+
 from simlib.analysis.logs.beats import Beat, Exchange, LogTurn
 from simlib.formats.logs.items import LogItem
 
 
 def review(turn: LogTurn) -> None:
     unpack_reports(turn)
-    mark_failed_summary(turn)
+    mark_failed_summaries(turn)
     mark_follow_ups(turn)
 
 
@@ -22,12 +24,12 @@ def unpack_reports(turn: LogTurn) -> None:
         turn.beats = beats
 
 
-def mark_failed_summary(turn: LogTurn) -> None:
-    """A closing request with no answer in the log asked for a summary, and got none to use."""
-    before, last = [None, None, *turn.beats][-2:]
-    if type(last) is Exchange and last.response_id and not last.items:
-        after_answer = type(before) is Exchange and not before.calls_tools
-        last.summarising = after_answer or (not last.counted and turn.status is not None)
+def mark_failed_summaries(turn: LogTurn) -> None:
+    """Usage with no answer is that of a summary, unless Codex counted it and had cause to ask."""
+    for before, beat in pairwise([None, *turn.beats]):
+        if type(beat) is Exchange and beat.response_id and not beat.items:
+            after_answer = type(before) is Exchange and not before.calls_tools
+            beat.summarising = after_answer or (not beat.counted and turn.status is not None)
 
 
 def mark_follow_ups(turn: LogTurn) -> None:

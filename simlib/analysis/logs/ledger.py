@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from simlib.analysis.logs.beats import Beat, Exchange, Held, LogTurn, Reading, Recount, Rewrite
@@ -30,7 +31,7 @@ class Habits(NamedTuple):
     output_limit: Callable[[LogTurn], int]
 
 
-class Arrival(NamedTuple):
+class Arrival(Struct, frozen=True, gc=False):
     held: Held
     step: int
     window: int

@@ -3,17 +3,21 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from simlib.analysis.logs.circumstances import Rulebook
 from simlib.analysis.logs.session import read_session
+from simlib.analysis.logs.skim import NotRoutine, Skim
 from simlib.analysis.logs.tracing import outline_of
 from simlib.analysis.logs.troubles import troubles_of
 from simlib.analysis.sentences import counted
 from simlib.formats.config import read_config
 from simlib.formats.files import Pathish
 from simlib.formats.logs.files import Neighbours, find_logs
+from simlib.formats.logs.records import Log
 from simlib.model.display import Table, html_table
 from simlib.model.errors import InputError, printable
 from simlib.model.scenario import Scenario
@@ -153,17 +157,30 @@ class Reader:
     current: "Reader"
 
     def __init__(self, today: Scenario, logs: list[Path]) -> None:
-        self.today, self.neighbours = today, Neighbours(logs)
+        self.rules, self.neighbours = Rulebook(today), Neighbours(logs)
 
     def summary(self, path: Path) -> Summary:
-        name = printable(str(path))
         try:
-            session = read_session(path, self.today, self.neighbours)
+            with suppress(NotRoutine):
+                return self.skimmed(path)
+            return self.read_in_full(path)
         except InputError as error:
-            return Summary(name, error=str(error))
+            return Summary(printable(str(path)), error=str(error))
+
+    def skimmed(self, path: Path) -> Summary:
+        skim = Skim(Log(path), self.rules)
+        return Summary(
+            printable(str(path)),
+            **skim.totals(),
+            reasons=("context_limit",) * skim.compactions,
+            damaged_lines=len(skim.log.damaged_lines),
+        )
+
+    def read_in_full(self, path: Path) -> Summary:
+        session = read_session(path, self.rules.scenario, self.neighbours)
         trace = outline_of(session)
         return Summary(
-            name,
+            printable(str(path)),
             **{total: getattr(trace.totals, total) for total in (*TOTALS, "cost")},
             reasons=tuple(each.reason for each in trace.compactions if not each.inherited),
             troubles=tuple(trouble.name for trouble in troubles_of(session, trace)),

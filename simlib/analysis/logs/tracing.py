@@ -62,19 +62,18 @@ def trace_of(session: Session) -> Trace:
 
 def arrivals(session: Session) -> list[Entry]:
     entries: list[Entry] = []
-    calls: dict[str | None, Entry] = {}
-    for (number, item, size, estimate), *place in session.ledger.arrivals:
-        call = calls.get(item.call_id) if item.kind == "output" and item.call_id else None
-        call_id = number if item.kind == "call" else call and call.id
-        sizes = (size, estimate, None, item.bytes, item.images)
-        name = call.name if call else item.name if item.kind == "call" else None
-        entries.append(
-            Entry._make(
-                (number, item.kind, *sizes, call_id, *place, item.mail, name, item.line, "live")
-            )
-        )
+    calls: dict[str | None, Held] = {}
+    for arrival in session.ledger.arrivals:
+        held, item = arrival.held, arrival.held.item
         if item.kind == "call":
-            calls[item.call_id] = entries[-1]
+            calls[item.call_id] = held
+        call = calls.get(item.call_id) if item.kind == "call" or item.call_id else None
+        call_id, name = (call.id, call.item.name) if call else (None, None)
+        sizes = (held.bytes, held.estimate, None, item.bytes, item.images)
+        place = (arrival.step, arrival.window, arrival.request, arrival.built)
+        entries.append(
+            Entry(held.id, item.kind, *sizes, call_id, *place, item.mail, name, item.line)
+        )
     return entries
 
 

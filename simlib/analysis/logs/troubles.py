@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from simlib.analysis.logs.beats import OVERFLOW, LogTurn, Rewrite
+from simlib.analysis.logs.beats import OVERFLOW, LogTurn
 from simlib.analysis.logs.session import Session
 from simlib.analysis.sentences import counted
+from simlib.formats.logs.items import LogItem
 from simlib.model.trace import Trace
+from simlib.rules.estimates import tokens_in
 
 HIGH_FLOOR_PERCENT = 15  # Of the limit. In public logs all kept messages come to about 5%.
 PASTE_TOKENS = 2_000
@@ -86,25 +88,31 @@ def lost_task(turns: list[LogTurn]) -> Iterator[Trouble]:
         )
 
 
-def bulky_tokens(rewrite: Rewrite) -> tuple[int, int]:
-    """The images, and the tokens of images and long messages, that a compaction carried over."""
-    prompts = [held for held in rewrite.after if held.item.kind == "user"]
-    bulky = [held for held in prompts if held.item.images or held.estimate >= PASTE_TOKENS]
-    return sum(held.item.images for held in bulky), sum(held.estimate for held in bulky)
+def bulky_prompts(history: list[LogItem]) -> list[tuple[int, int]]:
+    """The images and tokens of each user's message that has images or is long."""
+    prompts = (item for item in history if item.kind == "user")
+    sizes = ((item.images, tokens_in(item.bytes + item.extra_bytes)) for item in prompts)
+    return [(images, tokens) for images, tokens in sizes if images or tokens >= PASTE_TOKENS]
+
+
+def holds_floor_up(history: list[LogItem], limit: int) -> bool:
+    tokens = sum(tokens for _, tokens in bulky_prompts(history))
+    return tokens > 0 and tokens * 100 >= limit * HIGH_FLOOR_PERCENT
 
 
 def high_floor(turns: list[LogTurn], session: Session) -> Iterator[Trouble]:
-    floors = [
-        (*bulky_tokens(rewrite), session.rules.of(turn).auto_compact_limit)
-        for turn in turns
-        for rewrite in turn.rewrites
-    ]
-    images, tokens, limit = max(floors, key=lambda floor: floor[1], default=(0, 0, 0))
-    if tokens and tokens * 100 >= limit * HIGH_FLOOR_PERCENT:
-        what = f"{counted(images, 'image')} and long messages" if images else "Long messages"
-        yield Trouble(
-            "images or pastes hold the floor up",
-            f"{what} kept {tokens:,} tokens through a compaction, against a limit of {limit:,}.",
-            "Your own messages survive every compaction. Put long texts and images in files and "
-            "give their paths, since what a tool reads is not kept; or start a new thread.",
-        )
+    """Told of the latest compaction that it applies to."""
+    for turn in reversed(turns):
+        limit = session.rules.of(turn).auto_compact_limit
+        for kept in ([held.item for held in each.after] for each in reversed(turn.rewrites)):
+            if holds_floor_up(kept, limit):
+                images, tokens = map(sum, zip(*bulky_prompts(kept), strict=True))
+                what = f"Messages with {counted(images, 'image')}" if images else "Long messages"
+                yield Trouble(
+                    "images or pastes hold the floor up",
+                    f"{what} kept {tokens:,} tokens through a compaction, against a limit of "
+                    f"{limit:,}.",
+                    "Your own messages survive compaction. Put long texts and images in files and "
+                    "give their paths, since what a tool reads is not kept; or start a new thread.",
+                )
+                return

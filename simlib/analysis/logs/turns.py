@@ -13,6 +13,7 @@ from simlib.analysis.logs.beats import (
     Rewrite,
     Rollback,
 )
+from simlib.analysis.logs.usages import Usages, cumulative, marks_overflow
 from simlib.formats.logs.items import LogItem
 from simlib.formats.logs.records import TURN_STARTS, Log, Replacement
 from simlib.formats.logs.schema import Event, TokenCount, TurnSettings, Usage, UsageRecord
@@ -26,6 +27,11 @@ TURN_ENDS = {
 
 
 class Grouper:
+    # Of the record at hand:
+    line: int | None
+    time: str
+    inherited: bool
+
     def __init__(self, log: Log) -> None:
         self.turns: list[LogTurn] = []
         self.turn: LogTurn | None = None
@@ -34,10 +40,9 @@ class Grouper:
         self.settings = TurnSettings()
         self.usable: int | None = None
         self.last_count: TokenCount | None = None
-        self.last_request: TokenCount | None = None
-        self.unechoed: Exchange | None = None  # Its usage has yet to come again in a token count.
+        self.usages = Usages()
+        self.recorded: Exchange | None = None  # The last one with a usage record.
         self.uncounted: Rewrite | None = None  # Its recount has yet to come.
-        self.response_ids: set[str] = set()
         self.item_time = ""
         handlers = {
             LogItem: self.add_item,
@@ -48,10 +53,6 @@ class Grouper:
         }
         for record, self.line, self.time, self.inherited in log.records():
             handlers[type(record)](record)  # type: ignore[operator]
-
-    line: int | None
-    time: str
-    inherited: bool
 
     def begin_turn(self, announced: bool) -> LogTurn:
         if self.turn is not None and self.turn.status is None:
@@ -134,33 +135,26 @@ class Grouper:
             self.settings = chosen
 
     def add_usage_record(self, record: UsageRecord) -> None:
-        if record.response_id:
-            if record.response_id in self.response_ids and self.repeats(record):
-                return
-            self.response_ids.add(record.response_id)
+        if not self.usages.is_new_record(record):
+            return
         exchange = self.exchange
         if exchange is None or exchange.usage is not None or exchange.outputs:
             exchange = self.new_exchange()
         exchange.usage, exchange.response_id = record.usage, record.response_id
-        exchange.line, self.unechoed = self.line, exchange
-
-    def repeats(self, record: UsageRecord) -> bool:
-        """Some providers give every response one id, so the id alone does not tell."""
-        return self.exchange is not None and self.exchange.usage == record.usage
+        exchange.line, self.recorded = self.line, exchange
 
     def add_count(self, count: TokenCount) -> None:
         usage, previous = count.last_token_usage, self.last_count
         self.last_count = count
         if self.turn is not None and self.turn.usable is None:
             self.turn.usable = self.usable = count.model_context_window or None
-        if self.unechoed is not None and self.unechoed.usage == usage:
-            self.take_count(self.unechoed, count)
-        elif usage.input_tokens > 0:
-            if is_new(count, self.last_request):
-                self.take_count(self.exchange_for(usage), count)
-        elif self.uncounted is not None:
+        if self.recorded is not None and self.usages.is_echo(count):
+            self.take_count(self.recorded, count)
+        elif self.usages.is_new_request(count):
+            self.take_count(self.exchange_for(usage), count)
+        elif usage.input_tokens <= 0 and self.uncounted is not None:
             self.uncounted.recount, self.uncounted = usage.total_tokens, None
-        elif count != previous:
+        elif usage.input_tokens <= 0 and count != previous:
             self.add_recount(count)
 
     def exchange_for(self, usage: Usage) -> Exchange:
@@ -173,11 +167,10 @@ class Grouper:
     def take_count(self, exchange: Exchange, count: TokenCount) -> None:
         exchange.counted = True
         exchange.includes_reasoning = bool(count.last_usage_includes_reasoning)
-        self.last_request, self.unechoed, self.uncounted = count, None, None
+        self.uncounted = None
 
     def add_recount(self, count: TokenCount) -> None:
-        whole = count.total_token_usage
-        overflow = whole.input_tokens == 0 and whole.total_tokens == count.model_context_window
+        overflow = marks_overflow(count)
         if overflow and self.turn is not None:
             self.turn.error = OVERFLOW
         self.exchange = None
@@ -187,11 +180,10 @@ class Grouper:
         route = route_of(record)
         exchange = self.take_summary_exchange(record, route)
         turn = self.begin_turn(announced=False) if self.is_between_turns() else self.current_turn()
-        cumulative = self.last_count.total_token_usage.total_tokens if self.last_count else None
-        self.uncounted = Rewrite(self.line, record, exchange, route, cumulative)
+        spent = cumulative(self.last_count) if self.last_count else None
+        self.uncounted = Rewrite(self.line, record, exchange, route, spent)
         turn.beats.append(self.uncounted)
-        self.exchange = self.unechoed = None
-        self.item_time = self.time
+        self.exchange, self.item_time = None, self.time
 
     def take_summary_exchange(self, record: Replacement, route: str) -> Exchange | None:
         """The request that wrote the summary looks like any other until the compaction comes."""
@@ -214,13 +206,6 @@ class Grouper:
         summary.usage, summary.response_id = answer.usage, answer.response_id
         answer.usage, answer.response_id, answer.counted = None, None, False
         return summary
-
-
-def is_new(count: TokenCount, last: TokenCount | None) -> bool:
-    """A quarter of all token counts only repeat the one before."""
-    if last is None or count.last_token_usage != last.last_token_usage:
-        return True
-    return count.total_token_usage.total_tokens > last.total_token_usage.total_tokens
 
 
 def error_name(error: object) -> str:

@@ -93,9 +93,8 @@ class Log:
 
     def records(self) -> Iterator[Placed]:
         for ancestor, end in self.ancestors():
-            for record, _, time, _ in ancestor.own_file(end, numbered=False):
-                yield record, None, time, True
-        yield from self.own_file(None, numbered=True)
+            yield from ancestor.own_file(end)
+        yield from self.own_file()
 
     def ancestors(self) -> list[tuple["Log", schema.HistoryBase]]:
         """The files that a fork refers to instead of copying them, oldest first."""
@@ -114,24 +113,27 @@ class Log:
             found.append((log, base))
         return found[::-1]
 
-    def own_file(self, end: schema.HistoryBase | None, numbered: bool) -> Iterator[Placed]:
+    def own_file(
+        self, end: schema.HistoryBase | None = None, items: bool = True
+    ) -> Iterator[Placed]:
+        """The records in this file. An `end` makes it another log's parent, read only that far."""
         copies = Copies(self.meta)
         inherited = copies.expected
         for number, line in self.lines:
             if end is not None and self.is_past(end, line):
                 return
             inherited = inherited and copies.include(line)
-            record = line.payload
+            record, place = line.payload, number if end is None else None
             try:
                 if type(record) is msgspec.Raw:
-                    record = measure(record, line.metadata, number if numbered else None)
+                    record = measure(record, line.metadata, place) if items else None
                 elif type(record) is schema.Compacted:
-                    record = replacement(record, number if numbered else None)
+                    record = replacement(record, place)
             except UNDECODABLE:
                 self.damaged_lines.append(number)
                 continue
             if record is not None and type(record) is not schema.SessionMeta:
-                yield record, number, line.timestamp, inherited
+                yield record, place, line.timestamp, inherited or end is not None
 
     def is_past(self, end: schema.HistoryBase, line: schema.Line) -> bool:
         if line.ordinal is not None and end.end_ordinal_exclusive is not None:

@@ -59,7 +59,7 @@ def open_window(s: Session) -> None:
 
 def add_context(s: Session) -> None:
     """Build the initial context from the present settings."""
-    added = carried_switch_bytes(s)
+    added = carried_switch_bytes(s, s.model)
     if s.settings.route is Route.TOKEN_BUDGET:
         added += notices.guidance_bytes(s.model.budget)
     context = resized(s.context, s.context.bytes + added) if added > 0 else s.context
@@ -71,17 +71,17 @@ def add_context(s: Session) -> None:
     s.context_changed = False
 
 
-def has_switched(s: Session) -> bool:
+def is_switch(s: Session, model: Model) -> bool:
     """Until a turn has sampled there is no model to compare with, only the instructions."""
     if s.previous_model == NOTHING:
-        return s.model.instructions_bytes != s.models[0].instructions_bytes
-    return s.model.number != s.previous_model
+        return model.instructions_bytes != s.models[0].instructions_bytes
+    return model.number != s.previous_model
 
 
-def carried_switch_bytes(s: Session) -> int:
+def carried_switch_bytes(s: Session, model: Model) -> int:
     """With no prefix to hold them, a new model's instructions ride in the fresh context."""
-    if has_switched(s) and not s.model.use_responses_lite:
-        return notices.wrapped_instructions_bytes(s.model)
+    if is_switch(s, model) and not model.use_responses_lite:
+        return notices.wrapped_instructions_bytes(model)
     return 0
 
 
@@ -103,7 +103,7 @@ def update_context(s: Session) -> None:
             if not old.use_responses_lite:  # Codex has forgotten that history holds the tools.
                 enter(s, written(s, Kind.TOOLS, s.assumptions.tool_bytes))
             enter(s, written(s, Kind.NOTICE, notices.lite_switch_bytes(old, s.model)))
-        elif has_switched(s):
+        elif is_switch(s, s.model) or carried_switch_bytes(s, old) > 0:
             enter_text(s, Kind.NOTICE, notices.wrapped_instructions_bytes(s.model))
         if s.settings.route is Route.TOKEN_BUDGET:
             enter_text(s, Kind.NOTICE, notices.guidance_change_bytes(old.budget, s.model.budget))

@@ -36,3 +36,8 @@ def generated(count, number=0):
 
 class Enough(BaseException):
     """Ends the search. Hypothesis would take an ordinary exception for a failure."""
+
+
+def corpus():
+    """The batch that most property tests share, since drawing costs far more than simulating."""
+    return generated(400)

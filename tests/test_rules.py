@@ -1,0 +1,342 @@
+"""Properties of single rules, for what a trace shows too seldom or not at all.
+
+Where a rule cuts text, the reference here really cuts a string and measures it.
+"""
+
+from fractions import Fraction
+from math import ceil, floor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import simlib
+from simlib.engine.setup import lower_models
+from simlib.model.records import Entry
+from simlib.model.settings import Budget, Gauge, Limits, Rates
+from simlib.model.vocabulary import UNSET, Kind, Mail, Route, Scope
+from simlib.rules import (
+    billing,
+    ciphertext,
+    estimates,
+    fates,
+    fitting,
+    limits,
+    notices,
+    overflow,
+    retention,
+    triggers,
+    truncation,
+)
+from simlib.rules.estimates import new_item, with_images
+from simlib.testing import histories
+from tests.generated import seeded
+
+BLANK = simlib.scenario(models=[{"slug": "m", "context_window": 100_000}], steps=[])
+MODEL, SETTINGS = lower_models(BLANK)[0], simlib.simulate(BLANK).settings
+LOCAL = SETTINGS._replace(route=Route.LOCAL, retain_client_developer_messages=True)
+
+tiny = st.integers(0, 3)  # So that comparisons often tie.
+sizes = st.integers(0, 500)
+offsets = st.sampled_from([0, 1, -1])
+
+
+def tokens(text):
+    return ceil(len(text.encode()) / 4)
+
+
+def cut_text(text, budget):
+    data = text.encode()
+    if tokens(text) <= budget:
+        return [text]
+    marker = f"…{ceil((len(data) - 4 * budget) / 4)} tokens truncated…"
+    return ["x" * 2 * budget, marker, "x" * 2 * budget]
+
+
+def size_of(parts):
+    return len("".join(parts).encode())
+
+
+def message(size, kind=Kind.USER, **fields):
+    return new_item(kind, size, 0, 4.0)._replace(**fields)
+
+
+@seeded
+@given(st.integers(0, 6), offsets)
+def test_digits_are_those_of_the_written_number(power, offset):
+    assert truncation.digits(10**power + offset) == len(str(10**power + offset))
+
+
+@seeded
+@given(sizes, st.integers(0, 60), st.sampled_from([4.0, 2.5]))
+def test_a_cut_has_the_size_of_the_cut_text(size, budget, density):
+    parts = cut_text("x" * size, budget)
+    item = truncation.cut(new_item(Kind.OUTPUT, size, 29, density), budget)
+    assert (item.bytes, item.marker_bytes) == (size_of(parts), size_of(parts[1:2]))
+    assert (item.tokens, item.estimate) == (ceil(item.bytes / density), ceil((item.bytes + 29) / 4))
+    assert item.head_bytes == 0
+
+
+@seeded
+@given(st.sampled_from(Kind), sizes, st.sampled_from([4.0, 2.5]))
+def test_a_new_item_is_plain_text_that_belongs_to_no_history(kind, size, density):
+    item = new_item(kind, size, 9, density)
+    assert item[:3] == (-1, kind, size)
+    assert item[4:] == (ceil(size / density), density, 9, 0, 0, 0, 0, Mail.NONE, False)
+
+
+@seeded
+@given(st.integers(1, 4_000), st.integers(1, 4_000))
+def test_an_original_image_costs_a_token_for_each_patch_up_to_ten_thousand(width, height):
+    patches = len(range(0, width, 32)) * len(range(0, height, 32))
+    assert estimates.patch_bytes(width, height) == 4 * min(patches, 10_000)
+
+
+@seeded
+@given(st.integers(0, 50_000))
+def test_the_assumed_ciphertext_is_estimated_on_the_fitted_line(count):
+    estimate = estimates.estimate(Kind.REASONING, ciphertext.reasoning_bytes(count))
+    assert estimate == round(1.144 * count + 9)
+
+
+@seeded
+@given(st.integers(41, 200), st.integers(1, 10), st.integers(1, 30))
+def test_a_message_in_three_parts_is_priced_and_cut_part_by_part(size, first_budget, budget):
+    parts = cut_text("x" * size, first_budget)
+    item = truncation.cut(message(size), first_budget)._replace(head_bytes=len(parts[0]))
+    assert fitting.retention_cost(item, False) == sum(map(tokens, parts))
+    left, wanted = budget, []
+    for part in parts:
+        wanted.append(size_of(cut_text(part, left)) if left > 0 else 0)
+        left -= tokens(part)
+    (kept,) = fitting.newest_within([item], budget, False)
+    assert fitting.text_parts(kept) == tuple(wanted)
+
+
+@seeded
+@given(st.integers(1, 200), st.integers(1, 20))
+def test_a_developer_message_pays_for_its_marker_or_gives_way_to_older_ones(size, budget):
+    text = "".join(cut_text("x" * size, budget))
+    if 0 < (excess := tokens(text) - budget) < budget - 1:
+        text = "".join(cut_text(text, budget - excess - 1))
+    older, developer = message(4 * budget, id=0), message(size, Kind.DEVELOPER, id=1)
+    newest = fitting.newest_within([older, developer], budget, False)[-1]
+    assert newest[:3] == (older[:3] if tokens(text) > budget else (1, "developer", size_of([text])))
+
+
+@seeded
+@given(st.integers(0, 24), tiny, st.integers(1, 9), st.integers(1, 12), st.booleans())
+def test_text_comes_first_and_then_whole_images(size, images, each, budget, counted):
+    item = with_images(message(size), images, each)
+    price = ceil(each / 4) * counted
+    assert fitting.retention_cost(item, counted) == max(1, ceil(size / 4) + images * price)
+    (kept,) = fitting.newest_within([item], budget, counted)
+    room = max(0, budget - ceil(size / 4))
+    assert kept.bytes == size_of(cut_text("x" * size, budget))
+    assert kept.images == max(n for n in range(images + 1) if n * price <= room)
+    assert kept.estimate == ceil((kept.bytes + kept.images * each) / 4)
+
+
+@seeded
+@given(st.lists(st.tuples(st.sampled_from([Kind.USER, Kind.AGENT]), tiny), max_size=6), tiny)
+def test_the_walk_passes_over_mail_and_stops_at_other_messages(shapes, budget):
+    items = [message(4 * count, kind, id=n) for n, (kind, count) in enumerate(shapes)]
+    wanted, left = [], budget
+    for item in reversed(items):
+        if left > 0 and (item.kind is Kind.USER or max(1, item.estimate) <= left):
+            wanted.insert(0, item.id)
+            left -= max(1, item.estimate)
+    assert [item.id for item in fitting.newest_within(items, budget, True)] == wanted
+
+
+@seeded
+@given(st.sampled_from([0, 1, 4, 5, 40_000]), st.sampled_from([79_996, 80_000, 80_001]), tiny)
+def test_the_local_route_keeps_20_000_tokens_of_text_and_no_images(older, newer, images):
+    history = [message(older, id=0), with_images(message(newer, id=1), images, 7_373)]
+    wanted = [cut_text("x" * newer, 20_000)]
+    if left := max(0, 20_000 - ceil(newer / 4)):
+        wanted.insert(0, cut_text("x" * older, left))
+    kept = retention.retain(history, LOCAL)
+    parts = [[size_of([part]) for part in (*text, "", "")[:3]] for text in wanted]
+    assert [list(fitting.text_parts(item)) for item in kept] == parts
+    assert all(item.estimate == ceil(item.bytes / 4) and not item.images for item in kept)
+
+
+@seeded
+@given(offsets, st.sampled_from([SETTINGS, LOCAL]), st.sampled_from(Mail), st.booleans())
+def test_mail_survives_up_to_10_000_tokens_if_it_is_unread_or_a_task(
+    offset, settings, mail, unseen
+):
+    item = message(40_000 + offset, Kind.AGENT, mail=mail, unseen=unseen)
+    wanted = unseen or (mail is Mail.TASK and settings is SETTINGS)
+    assert retention.retain([item], settings) == [item] * (wanted and offset <= 0)
+
+
+@seeded
+@given(histories(), st.sampled_from(Route))
+def test_retention_keeps_order_and_unread_mail_shares_the_local_budget(history, route):
+    kept = retention.retain(history, LOCAL._replace(route=route))
+    ids = [item.id for item in kept]
+    assert ids == sorted(set(ids))
+    if route is Route.LOCAL and any(item.unseen for item in history):
+        assert sum(item.estimate for item in kept) <= 20_008
+
+
+@seeded
+@given(histories())
+def test_retries_shed_the_oldest_item_and_an_output_right_after_its_call(history):
+    wanted = sorted(history, key=lambda item: (item.call_id or item.id, item.id))
+    assert overflow.drop_order(history) == wanted
+
+
+@seeded
+@given(histories(), tiny, offsets)
+def test_the_remote_route_blanks_as_few_trailing_outputs_as_make_it_fit(history, some, offset):
+    savings = []
+    for item in reversed(history):
+        if item.kind is not Kind.OUTPUT:
+            break
+        assert overflow.stub(item).bytes == 61
+        savings.append(item.estimate - ceil((61 + 29) / 4))
+    excess = sum(savings[:some]) + offset
+    enough = (n for n in range(len(savings)) if sum(savings[:n]) >= excess)
+    assert overflow.outputs_to_stub(history, excess) == next(enough, len(savings))
+
+
+@seeded
+@given(tiny, tiny)
+def test_an_overflow_reports_what_takes_the_cumulative_total_to_the_cap(usable, cumulative):
+    assert cumulative + overflow.reported_after_overflow(usable, cumulative) == max(
+        usable, cumulative
+    )
+
+
+@seeded
+@given(st.sampled_from([11_999, 12_000, 12_001, 12_008, 258_400]), st.integers(-2, 10), offsets)
+def test_the_meter_rounds_half_up(usable, eighths, offset):
+    room = usable - 12_000
+    used = room * eighths // 8 + offset
+    share = Fraction(min(max(room - used, 0), room), room) if room > 0 else 0
+    assert limits.percent_left(12_000 + used, usable) == floor(100 * share + Fraction(1, 2))
+
+
+@seeded
+@given(st.integers(1, 10**6))
+def test_a_model_without_a_window_has_its_maximum(maximum):
+    model = MODEL._replace(context_window=UNSET, max_context_window=maximum)
+    assert limits.limits_for(model, SETTINGS).window == maximum
+
+
+@seeded
+@given(st.sampled_from(Route), tiny, tiny)
+def test_only_a_fallback_prompt_in_token_budget_mode_earns_a_buffer(route, prompt, buffer):
+    model = MODEL._replace(budget=Budget(0, 0, 0, 0, prompt, buffer))
+    wanted = buffer if prompt and route == "token_budget" else 0
+    assert limits.limits_for(model, SETTINGS._replace(route=route)).buffer == wanted
+
+
+@seeded
+@given(tiny, tiny, tiny, tiny | st.just(UNSET), st.sampled_from(Scope))
+def test_the_gauge_counts_from_the_baseline_only_in_its_scope(last, tail, old, baseline, scope):
+    active = last + tail + old
+    body = 0 if baseline == UNSET else active - baseline
+    wanted = Gauge(active, active if scope == "total" else body, last, tail, old)
+    assert triggers.read_gauge(last, tail, old, baseline, scope) == wanted
+
+
+@seeded
+@given(st.sampled_from(Kind))
+def test_a_turn_starts_with_a_user_an_agent_or_a_summary(kind):
+    assert triggers.starts_turn(kind) == (kind in ("user", "agent", "summary"))
+
+
+@seeded
+@given(st.sampled_from([0, 1, 50, 100]), offsets, st.booleans())
+def test_the_post_turn_threshold_is_a_share_of_the_cap(percent, offset, reached):
+    settings = SETTINGS._replace(model_post_turn_compact_threshold_percent=percent)
+    gauge, bounds = Gauge(10 * percent + offset, 0, 0, 0, 0), Limits(0, 1_000, 0, 0, Scope.TOTAL)
+    wanted = bool(percent) and (reached or offset >= 0)
+    assert triggers.post_turn_due(reached, gauge, bounds, settings) == wanted
+
+
+@seeded
+@given(st.sampled_from([8, 9, 10, 11]), offsets, st.sampled_from(Scope))
+def test_a_downshift_needs_a_smaller_cap_and_more_than_the_limit(active, larger_by, scope):
+    new = Limits(0, 10, 8, 0, scope)
+    wanted = larger_by == 1 and active >= (9 if scope == "total" else 10)
+    assert triggers.downshift_due(active, new._replace(usable=10 + larger_by), new) == wanted
+
+
+@seeded
+@given(tiny, tiny, tiny, tiny)
+def test_the_remaining_tokens_are_those_that_can_come_before_a_bound(active, counted, limit, cap):
+    bounds = Limits(0, cap, limit, 0, Scope.BODY_AFTER_PREFIX)
+    room = next(n for n in range(9) if counted + n >= limit or active + n >= cap)
+    assert notices.tokens_remaining(Gauge(active, counted, 0, 0, 0), bounds) == room
+
+
+@seeded
+@given(tiny, tiny | st.just(UNSET), tiny, st.integers(0, 2_000))
+def test_the_reminder_comes_at_its_threshold_with_the_figure_filled_in(left, threshold, holes, n):
+    budget = Budget(threshold, len("left"), holes, 0, 0, 0)
+    assert notices.reminder_due(left, budget) == (threshold in range(left, 4))
+    assert notices.reminder_bytes(n, budget) == len(("{0}" * holes + "left").format(n))
+
+
+@seeded
+@given(tiny, tiny, st.booleans(), st.booleans())
+def test_the_fallback_prompt_comes_inside_the_buffer(left, prompt, reached, resetting):
+    due = notices.fallback_due(left, Budget(0, 0, 0, 0, prompt, 0), reached, resetting)
+    assert due == (bool(prompt) and not any([left, reached, resetting]))
+
+
+@seeded
+@given(tiny, tiny, st.booleans(), st.integers(1, 20))
+def test_a_switch_tells_the_model_only_what_is_new(old, new, was_lite, slug):
+    before = MODEL._replace(instructions_bytes=old, use_responses_lite=was_lite)
+    after = MODEL._replace(instructions_bytes=new, slug_bytes=slug)
+    assert notices.wrapped_instructions_bytes(after) == (new and 155 + new)
+    told = 65 if was_lite and old == new else 134 + new if new else 158
+    assert notices.lite_switch_bytes(before, after) == told + slug
+
+
+@seeded
+@given(tiny, tiny)
+def test_guidance_is_given_replaced_or_withdrawn(old, new):
+    before, after = (Budget(0, 0, 0, size, 0, 0) for size in (old, new))
+    assert notices.guidance_bytes(after) == (new and 53 + new)
+    told = 0 if old == new else 119 if not new else 53 + new + 88 * bool(old)
+    assert notices.guidance_change_bytes(before, after) == told
+
+
+@seeded
+@given(tiny)
+def test_later_windows_also_name_their_predecessor(window):
+    assert notices.window_ids_bytes(window) == (243 if window else 178)
+
+
+@seeded
+@given(st.sampled_from(["local", "remote", "token_budget"]), st.sampled_from([None, (), (7,)]))
+def test_a_fate_admits_when_it_is_unknown_what_the_summariser_saw(route, hidden):
+    entry = Entry(7, "assistant", 400, 100, 100, 400, 0, None, 0, 0, 0, False)
+    (fate,) = fates.fates_between([entry], [], 1, route, hidden)
+    shown = {None: None, (): True, (7,): False}[hidden]
+    assert (fate.shown, fate.unseen) == (False if route == "token_budget" else shown, False)
+    assert (fate.fate == "dropped") == (shown is False and route != "token_budget")
+
+
+@seeded
+@given(st.sampled_from([0, 1_024, 1_152, 50_000]), offsets, offsets)
+def test_the_cache_holds_whole_blocks_from_1024_tokens_until_it_expires(start, offset, late):
+    shared = max(0, start + offset)
+    wanted = max(range(1_024, shared + 1, 128), default=0) if late <= 0 else 0
+    assert billing.cached_tokens(shared, 300.0 + late, 300.0) == wanted
+
+
+@seeded
+@given(sizes, sizes, sizes, offsets)
+def test_a_long_request_pays_the_surcharge_on_every_token(fresh, cached, output, over):
+    rates = Rates(5.0, 0.5, 30.0, fresh + cached - over, 2.0, 1.5)
+    on_input, on_output = (2, 1.5) if over > 0 else (1, 1)
+    dollars = ((5 * fresh + cached / 2) * on_input + 30 * output * on_output) / 1_000_000
+    assert billing.request_cost(rates, fresh + cached, cached, output) == pytest.approx(dollars)

@@ -1,8 +1,8 @@
 """One compaction: hook, request, replacement, recount, hook."""
 
 from simlib.engine import events
-from simlib.engine.context import add_context, open_window, text_load
-from simlib.engine.history import append_some, numbered, recount, written
+from simlib.engine.context import add_context, add_prefix, text_load
+from simlib.engine.history import append_some, clear_history, numbered, recount, written
 from simlib.engine.script import NOTHING
 from simlib.engine.state import Session
 from simlib.engine.summaries import ask_locally, ask_remotely
@@ -51,7 +51,8 @@ def install(s: Session, summary_bytes: int) -> None:
             position = summary_position(items, first_unseen(s.history[:]))
         items.insert(position, numbered(s, written(s, kind, summary_bytes), 0))
         position = context_position(items, position)
-    open_window(s)
+    clear_history(s)
+    add_prefix(s)
     append_some(s, items, 0, position)
     add_context(s)
     append_some(s, items, position, len(items))

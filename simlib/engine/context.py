@@ -1,6 +1,6 @@
 """What Codex puts around the conversation: tools, instructions, context and notices."""
 
-from simlib.engine.history import append_some, clear_history, enter, written
+from simlib.engine.history import enter, written
 from simlib.engine.script import NOTHING
 from simlib.engine.state import Load, Session
 from simlib.model.settings import Gauge, Model
@@ -47,9 +47,8 @@ def enter_text(s: Session, kind: Kind, size: int) -> None:
         enter(s, written(s, kind, size))
 
 
-def open_window(s: Session) -> None:
-    """Empty history. A lite model's then starts with its tools and instructions."""
-    clear_history(s)
+def add_prefix(s: Session) -> None:
+    """A lite model's window opens with its tools and instructions."""
     s.prefix_model = NOTHING
     if s.model.use_responses_lite:
         s.prefix_model = s.model.number
@@ -88,9 +87,7 @@ def carried_switch_bytes(s: Session, model: Model) -> int:
 def ensure_context(s: Session) -> None:
     """The first turn builds the initial context, unless a message from a client comes sooner."""
     if s.described_model == NOTHING:
-        unanswered = list(s.history[:])  # Left by turns that failed before they sampled.
-        open_window(s)
-        append_some(s, unanswered, 0, len(unanswered))
+        add_prefix(s)
         add_context(s)
 
 

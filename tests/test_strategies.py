@@ -49,7 +49,7 @@ def test_500_examples_reach_the_edges_of_retention():
 
 
 def test_the_simplest_scenario_is_one_turn_under_the_defaults():
-    simplest = find(scenarios(), lambda _: True, settings=seeded)
+    simplest = find(scenarios(), lambda _: True, settings=settings(seeded, phases=["generate"]))
     assert json.loads(simlib.dumps(simplest)) == {
         "version": 1,
         "models": [{"slug": "model-a", "context_window": 100_000}],
@@ -58,7 +58,7 @@ def test_the_simplest_scenario_is_one_turn_under_the_defaults():
 
 
 def test_a_failure_prints_a_short_scenario_that_loads_and_fails_again(tmp_path):
-    @settings(seeded, report_multiple_bugs=False)
+    @settings(seeded, phases=["generate", "shrink"])
     @given(scenarios(route="remote", faults=False))
     def never_compacts(scenario):
         assert not simlib.simulate(scenario).compactions

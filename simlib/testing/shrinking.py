@@ -63,7 +63,7 @@ def plainer(number: int, key: str, in_steps: bool) -> Iterator[int]:
     if in_steps and number != PLAIN_BYTES:
         yield PLAIN_BYTES
         yield from (n for n in (rounded(number // 2), rounded(number - 1)) if n > PLAIN_BYTES)
-    if number > PLAIN_BYTES and rounded(number) != number:
+    if number > 100 and rounded(number) != number:  # Less than that may be a percentage.
         yield from (rounded(number), rounded(number) + 10 ** (len(str(number)) - 1))
 
 

@@ -163,14 +163,24 @@ def user_steps(faults: bool, route: str) -> SearchStrategy[Keys]:
     return merged(step, some_of(1, images=st.sampled_from([1, 3, 9]), model=SWITCHES))
 
 
-def steps(faults: bool, route: str) -> SearchStrategy[Keys]:
+def scripts(faults: bool, route: str, fewest: int, most: int) -> SearchStrategy[list[Keys]]:
     turn = user_steps(faults, route)
     aside = st.one_of(
         keys(resume=YES), keys(agent=AGENT_BYTES, type=MAIL_TYPES), keys(developer=MESSAGE_BYTES)
     )
     switch = merged(turn, keys(model=SWITCHES))
-    kinds = [turn, turn, keys(compact=YES), switch, aside, aside]
-    return st.sampled_from(kinds).flatmap(lambda kind: kind)
+    compact = keys(compact=YES)
+    # Branches that are listed twice come up twice as often.
+    singles = (turn, turn, compact, switch, aside, aside)
+    moves: list[SearchStrategy[tuple[Keys, ...]]] = [st.tuples(step) for step in singles]
+    moves.append(st.tuples(keys(user=near(80_000, 256_000) | near(79_600, 255_600)), compact))
+    if faults:
+        aim = st.builds(Aim, st.sampled_from(["limit", "cap"]), near(0), YES)
+        moves.append(
+            st.tuples(aim.map(lambda a: {"user": 400, "responses": [{"usage": a}]}), switch)
+        )
+    drawn = st.lists(st.one_of(moves), min_size=fewest, max_size=most)
+    return drawn.map(lambda listed: [step for move in listed for step in move][:most])
 
 
 def surroundings(faults: bool) -> SearchStrategy[Keys]:
@@ -293,7 +303,7 @@ def scenarios(
     routes = ("remote", "local", "token_budget", "local") if route is None else (str(route),)
     choices = []
     for name in routes:
-        script = st.lists(steps(faults, name), min_size=min_steps, max_size=max_steps)
+        script = scripts(faults, name, min_steps, max_steps)
         choices.append(st.tuples(openings(name, faults, models, configs), script))
 
     @st.composite

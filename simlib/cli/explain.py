@@ -22,6 +22,6 @@ def execute(options: Namespace) -> None:
         print_json(explanation.to_dict())
         return
     for heading, rows in explanation.sections(None if options.all else SHOWN_COMPACTIONS):
-        print_line(heading)
+        print(heading)  # Unwrapped, so that a path can be copied.
         print_facts([(f"  {label:<10}", text) for label, text in rows])
         print_line()

@@ -22,6 +22,7 @@ from simlib.rules.limits import limits_for
 from simlib.rules.truncation import tool_output_limit
 
 FIRST_LOGGING_USABLE = (0, 48)  # Earlier versions log the whole window.
+NOT_LITE: dict[str, object] = {"use_responses_lite": False}
 
 
 class Rulebook:
@@ -112,26 +113,28 @@ def fit(today: Scenario, meta: SessionMeta, turns: list[LogTurn], notes: list[st
 
 
 def fit_catalog(scenario: Scenario, turns: list[LogTurn]) -> Scenario:
+    """Only a turn that asked the model is sure to have that model's facts in the log."""
+    asking = [turn for turn in turns if turn.exchanges]
     facts: dict[str, dict[str, object]] = {}
-    for turn in turns:
-        known = facts.setdefault(turn.model or scenario.first_model, {})
-        if turn.exchanges:  # Only then is the turn's context sure to be in the log.
-            known["comp_hash"] = turn.settings.comp_hash
-        if (policy := turn.settings.truncation_policy) and policy.limit:
-            mode: Literal["bytes", "tokens"] = "bytes" if policy.mode == "bytes" else "tokens"
-            known["truncation_policy"] = TruncationPolicy(mode, policy.limit)
-        for item in opening_items(turn):
-            if item.kind == "instructions" and turn.exchanges:
-                known |= {"use_responses_lite": True, "instructions_bytes": item.bytes}
+    for turn in asking:
+        facts.setdefault(turn.model or scenario.first_model, {}).update(model_facts(turn))
     has_prefix = any(item.kind == "tools" for turn in turns for item in opening_items(turn))
-    outdated = (
-        not has_prefix and find_model(scenario.models, scenario.first_model).use_responses_lite
-    )
+    should_have = find_model(scenario.models, scenario.first_model).use_responses_lite
+    outdated = should_have and not has_prefix and scenario.first_model in facts
     for name, known in facts.items():
-        if outdated and any(turn.exchanges for turn in turns if turn.model == scenario.first_model):
-            known["use_responses_lite"] = False
-        scenario = with_entry(scenario, name, **known)
+        scenario = with_entry(scenario, name, **known | (NOT_LITE if outdated else {}))
     return scenario
+
+
+def model_facts(turn: LogTurn) -> dict[str, object]:
+    facts: dict[str, object] = {"comp_hash": turn.settings.comp_hash}
+    if (policy := turn.settings.truncation_policy) and policy.limit:
+        mode: Literal["bytes", "tokens"] = "bytes" if policy.mode == "bytes" else "tokens"
+        facts["truncation_policy"] = TruncationPolicy(mode, policy.limit)
+    for item in opening_items(turn):
+        if item.kind == "instructions":
+            facts |= {"use_responses_lite": True, "instructions_bytes": item.bytes}
+    return facts
 
 
 def fit_window(scenario: Scenario, turns: list[LogTurn], notes: list[str]) -> Scenario:

@@ -48,7 +48,6 @@ class Explanation:
         trace = self.trace
         models = dict.fromkeys(turn.model for turn in trace.turns if turn.model)
         rows = [
-            ("Log", str(self.path)),
             ("Codex", f"{self.version or 'unknown'}, with {', '.join(models) or 'no named model'}"),
             ("Totals", outcome_sentence(trace)),
         ]
@@ -75,7 +74,7 @@ class Explanation:
                 ("Shown", f"the last {len(shown)} of {len(self.accounts):,} compactions")
             )
         return [
-            ("Session", [*summary, ("Marks", LEGEND)]),
+            (printable(str(self.path)), [*summary, ("Marks", LEGEND)]),
             *((title(account.compaction), self.rows(account)) for account in shown),
             *(
                 (f"Trouble: {name}", [("Sign", evidence), ("Remedy", remedy)])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from simlib.analysis.logs.beats import Exchange, LogTurn, Reading, Rewrite, is_work
 from simlib.analysis.logs.circumstances import Rulebook, with_config
+from simlib.analysis.sentences import counted
 from simlib.formats.logs.items import LogItem
 from simlib.formats.logs.schema import TurnSettings
 from simlib.model.settings import Limits
@@ -151,6 +152,11 @@ def fit_limit(turns: list[LogTurn], today: Rulebook, slack: float, notes: list[s
             check.rewrite.reason = UNEXPLAINED
     if best is not today:
         notes.append(limit_note(checks, today, best))
+    elif passed := [c for c in checks if c.rewrite is None and contradicts(c, best, slack)]:
+        notes.append(
+            f"Codex went on past the limit {counted(len(passed), 'time')}. A restart, which leaves "
+            "no record, may have changed the settings, the baseline or the reasoning that it held."
+        )
     return best
 
 

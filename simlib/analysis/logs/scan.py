@@ -1,6 +1,7 @@
 """Every log of a Codex home at a glance."""
 
 import os
+import signal
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -189,9 +190,7 @@ class Reader:
 
 
 def start_worker(reader: Reader) -> None:
-    import signal
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends the scan.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # On Ctrl-C, end at once and without a word.
     Reader.current = reader
 
 

@@ -88,6 +88,8 @@ class ScriptMaker:
         opening = [b for b in (*turn.before, *turn.beats[:start]) if isinstance(b, LogItem)]
         rewrites = [beat for beat in turn.beats[:start] if isinstance(beat, Rewrite)]
         self.add_injected(opening)
+        if any(rewrite.resumed for rewrite in rewrites):
+            self.script.steps.append({"resume": True})
         for rewrite in rewrites:
             self.add_summary(rewrite)
             if rewrite.phase == "standalone_turn":

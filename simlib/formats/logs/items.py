@@ -116,8 +116,10 @@ def user_kind(texts: list[str], tags: list[str | None], labels: list[str]) -> st
         for text, tag in zip(texts, tags, strict=True):
             if tag == kind and text.rstrip().endswith(">"):
                 return kind
-    if labels and labels != ["unknown"]:
-        return "summary" if "compaction.summary" in labels else "user"
+    if "compaction.summary" in labels:
+        return "summary"
+    if labels and "unknown" not in labels:
+        return "user" if any(label.startswith("user.") for label in labels) else "context"
     return "summary" if texts and texts[0].startswith(SUMMARY_OPENING) else "user"
 
 

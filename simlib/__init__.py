@@ -7,15 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from simlib import figures as figures
     from simlib import rules as rules
+    from simlib import testing as testing
+    from simlib import widgets as widgets
+    from simlib.analysis.advice.advise import advise as advise
+    from simlib.analysis.beliefs import beliefs as beliefs
+    from simlib.analysis.facts import standings as standings
     from simlib.analysis.limits import limits as limits
     from simlib.analysis.logs.explanation import explain as explain
     from simlib.analysis.logs.replay import import_log as import_log
     from simlib.analysis.logs.scan import scan as scan
     from simlib.analysis.logs.tracing import read_log as read_log
+    from simlib.analysis.record import record as record
     from simlib.analysis.sweeps.run import sweep as sweep
     from simlib.analysis.workloads import workload as workload
     from simlib.engine.simulate import simulate as simulate
+    from simlib.figures.page import export as export
     from simlib.formats.changes import change as change
     from simlib.formats.logs.files import find_logs as find_logs
     from simlib.formats.messages import from_messages as from_messages
@@ -28,8 +36,15 @@ if TYPE_CHECKING:
     from simlib.model.scenario import Scenario as Scenario
     from simlib.model.trace import Trace as Trace
     from simlib.model.vocabulary import Kind as Kind
+    from simlib.widgets.explorer import explore as explore
 
 HOMES = {
+    "beliefs": "analysis.beliefs",
+    "advise": "analysis.advice.advise",
+    "explore": "widgets.explorer",
+    "export": "figures.page",
+    "record": "analysis.record",
+    "standings": "analysis.facts",
     "InputError": "model.errors",
     "Kind": "model.vocabulary",
     "Scenario": "model.scenario",

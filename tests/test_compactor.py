@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.messages import convert_to_messages, convert_to_openai_messages, trim_messages
 
-from simlib.formats.messages import contents, messages_to_steps
+from simlib.formats.messages import contents, from_messages
+from simlib.formats.scenarios import scenario
 from simlib.testing.compactor import INVARIANTS, check_compactor
 from simlib.testing.messages import conversations, estimate_tokens
 
@@ -214,13 +215,13 @@ def test_conversations_have_parallel_calls_and_oversize_outputs(api):
 @seeded
 @given(st.sampled_from(APIS).flatmap(conversations))
 def test_a_scenario_accounts_for_every_byte_and_plays_every_response(messages):
-    scenario = messages_to_steps(messages)
-    total = scenario["context"]["bytes"]
-    for step in scenario["steps"]:
-        *working, last = step["responses"]
-        assert all(r["tools"] for r in working) and "tools" not in last
-        total += step["user"] + sum(r["text"] + r.get("reasoning", 0) for r in step["responses"])
-        total += sum(tool["call"] + tool["output"] for r in working for tool in r["tools"])
+    converted = from_messages(messages)
+    total = converted.context.bytes
+    for step in converted.steps:
+        *working, last = step.responses
+        assert all(r.tools for r in working) and not last.tools
+        total += step.user + sum(r.text + r.reasoning for r in step.responses)
+        total += sum(tool.call + tool.output for r in working for tool in r.tools)
     assert total == sum(len(c.text + "".join(c.calls.values())) for c in map(contents, messages))
 
 
@@ -245,7 +246,7 @@ def test_both_apis_give_the_same_scenario():
     tools = [{"call": 4, "output": 1}, {"call": 4, "output": 2}]
     turn = {"user": 5, "images": 1, "responses": [{"text": 0, "tools": tools}, {"text": 4}]}
     expected = {"context": {"bytes": 9}, "steps": [turn, {"developer": 5}]}
-    assert messages_to_steps(chat) == messages_to_steps(responses) == expected
+    assert from_messages(chat) == from_messages(responses) == scenario(expected)
 
 
 @pytest.mark.parametrize(
@@ -260,4 +261,4 @@ def test_both_apis_give_the_same_scenario():
 )
 def test_bad_messages_are_refused_by_place(messages, complaint):
     with pytest.raises(ValueError, match=complaint):
-        messages_to_steps(messages)
+        from_messages(messages)

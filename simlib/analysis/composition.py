@@ -1,8 +1,5 @@
 """What the context was made of, at any request of any trace."""
 
-from bisect import bisect_left
-from operator import attrgetter
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,14 +15,6 @@ OUTSIDE = "outside"
 def size_of(entry: Entry) -> int:
     """The server's count where the trace has it; a log has only Codex's estimate."""
     return entry.estimate if entry.tokens is None else entry.tokens
-
-
-def history_at(trace: Trace, window: int, entered: int) -> list[Entry]:
-    """History in a window, once `entered` of the trace's items had arrived."""
-    opening = next((point.history for point in trace.checkpoints if point.window == window), None)
-    first = bisect_left(trace.items, window, key=attrgetter("window"))
-    arrivals = [item for item in trace.items[first:entered] if item.window == window]
-    return [*(opening or ()), *(item for item in arrivals if not item.built)]
 
 
 def composition(trace: Trace) -> dict[str, NDArray[np.int64]]:

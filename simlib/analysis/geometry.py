@@ -8,6 +8,7 @@ from simlib.engine.setup import lower_models, lower_settings
 from simlib.engine.simulate import simulate
 from simlib.model.fields import MAX_TOKENS
 from simlib.model.scenario import Hooks, Scenario
+from simlib.model.settings import Limits
 from simlib.model.steps import Step
 from simlib.model.vocabulary import Route, Scope, known
 from simlib.rules.estimates import BYTES_PER_TOKEN, tokens_in
@@ -32,6 +33,7 @@ class Geometry(NamedTuple):
     meter: int  # "% context left" then, if the server has reported all of it.
     best_floor: int  # The first request after a compaction, with next to no user text,
     worst_floor: int  # and with as much as the route retains.
+    later_fires_at: int  # In a window that starts from the worst floor.
     safe_step: int  # The most that one step or message can add and be sure to fit.
     surcharge_above: int | None  # Where the price rises, if that comes before `fires_at`.
 
@@ -46,12 +48,7 @@ def geometry(scenario: Scenario, first_message_tokens: int = 0) -> Geometry:
     prefix, best_floor = first_requests(scenario, first_message_tokens * BYTES_PER_TOKEN)
     _, worst_floor = first_requests(scenario, (REMOTE_BUDGET + 1) * BYTES_PER_TOKEN)
 
-    def trigger_point(baseline: int) -> int:
-        start = baseline if limits.scope is Scope.BODY_AFTER_PREFIX else 0
-        return min(start + limits.auto_compact_limit + limits.buffer, limits.usable)
-
-    fires_at = trigger_point(prefix)
-    clamped = limits.auto_compact_limit == clamp(limits.window)
+    fires_at, later_fires_at = trigger_point(limits, prefix), trigger_point(limits, worst_floor)
     prompt = tokens_in(settings.compact_prompt_bytes) if settings.route is Route.LOCAL else 0
     surcharge = model.rates.long_context_tokens
     return Geometry(
@@ -65,13 +62,32 @@ def geometry(scenario: Scenario, first_message_tokens: int = 0) -> Geometry:
         clamp=clamp(limits.window),
         prefix=prefix,
         fires_at=fires_at,
-        bound="cap" if fires_at == limits.usable else "clamp" if clamped else "limit",
+        bound=winning_bound(limits, prefix),
         meter=percent_left(fires_at, limits.usable),
         best_floor=best_floor,
         worst_floor=worst_floor,
-        safe_step=max(0, limits.window - (trigger_point(worst_floor) - 1) - prompt),
+        later_fires_at=later_fires_at,
+        safe_step=max(0, limits.window - (later_fires_at - 1) - prompt),
         surcharge_above=surcharge if surcharge < fires_at else None,
     )
+
+
+def limits_in(scenario: Scenario) -> list[Limits]:
+    """For each model that the scenario uses, the configured one first."""
+    settings = lower_settings(scenario)
+    return [limits_for(model, settings) for model in lower_models(scenario)]
+
+
+def trigger_point(limits: Limits, prefix: int) -> int:
+    """The size of the context at which a window with this first request compacts."""
+    start = prefix if limits.scope is Scope.BODY_AFTER_PREFIX else 0
+    return min(start + limits.auto_compact_limit + limits.buffer, limits.usable)
+
+
+def winning_bound(limits: Limits, prefix: int) -> str:
+    if trigger_point(limits, prefix) == limits.usable:
+        return "cap"
+    return "clamp" if limits.auto_compact_limit == clamp(limits.window) else "limit"
 
 
 def first_requests(scenario: Scenario, user_bytes: int) -> tuple[int, int]:

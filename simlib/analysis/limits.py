@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from simlib.analysis.geometry import Geometry, geometry
+from simlib.analysis.sentences import ROUTES
 from simlib.formats.changes import change
 from simlib.formats.config import PROMPT_FILE, Setup, read_config
 from simlib.formats.config_keys import Note
@@ -17,11 +18,6 @@ BOUNDS = {
     "limit": "the limit",
     "clamp": "90% of the window",
     "cap": "the cap on the usable window, which comes before the limit",
-}
-ROUTES = {
-    "remote": "the server folds history into an encrypted item",
-    "local": "the model writes a summary",
-    "token_budget": "history is thrown away, with no summary",
 }
 
 

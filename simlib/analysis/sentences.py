@@ -1,8 +1,16 @@
 """What happened, in a sentence."""
 
+from collections import Counter
+
+from simlib.analysis.histories import fates_at
 from simlib.model.records import Compaction, Request
 from simlib.model.trace import Trace
 
+ROUTES = {
+    "remote": "the server folds history into an encrypted item",
+    "local": "the model writes a summary",
+    "token_budget": "history is thrown away, with no summary",
+}
 WHEN = {
     "pre_turn": "before a turn",
     "mid_turn": "mid-turn",
@@ -82,3 +90,32 @@ def under_limit_cause(compaction: Compaction) -> str:
     if compaction.reason == "context_limit" and compaction.route == "token_budget":
         return "and the model asked for a new window"
     return "short of the limit" if compaction.limit is None else f"short of {compaction.limit:,}"
+
+
+def request_sentence(trace: Trace, number: int) -> str:
+    """What happened at a request, counting from 1."""
+    request = trace.requests[number - 1]
+    opening = f"Request {number:,} sent {request.input_tokens or 0:,} tokens"
+    if not request.accepted:
+        return f"{opening} and got no answer: {(request.error or 'error').replace('_', ' ')}."
+    if request.kind == "compaction":
+        return f"{opening} to ask for a summary."
+    if request.active_tokens is None:
+        return f"{opening}."
+    meter = "" if request.meter is None else f" The meter shows {request.meter}% left."
+    return f"{opening}. Codex now counts {comparison_text(request) or sum_text(request)}.{meter}"
+
+
+def four_moves(trace: Trace, index: int) -> list[tuple[str, str]]:
+    """Measure, route, replace, checkpoint: one compaction, a sentence for each."""
+    compaction = trace.compactions[index]
+    fates = Counter(fate.fate for fate in fates_at(trace, index))
+    outcome = ", ".join(f"{count:,} {fate}" for fate, count in fates.most_common())
+    before, after = counted(fates.total(), "item"), len(compaction.replacement)
+    recount = "an unknown count" if compaction.recount is None else f"{compaction.recount:,} tokens"
+    return [
+        ("Measure", compaction_sentence(compaction)),
+        ("Route", f"{compaction.route}: {ROUTES.get(compaction.route, 'the log does not say')}."),
+        ("Replace", f"{before} became {after:,}{': ' if outcome else ''}{outcome}."),
+        ("Checkpoint", f"Window {compaction.window} opens at {recount}; the log keeps the rest."),
+    ]

@@ -3,17 +3,16 @@
 docs/assumptions.md credits their sources.
 """
 
-from typing import Annotated, Any, NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import Meta
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from simlib.formats.changes import change
 from simlib.formats.scenarios import scenario
 from simlib.formats.validation import refusal, validated
-from simlib.model.fields import MAX_REQUESTS, Bytes, Record
-from simlib.model.scenario import Scenario
+from simlib.model.scenario import Scenario, Workload
 from simlib.model.steps import Response, Size, Step, Tool
 from simlib.rules.ciphertext import reasoning_bytes
 
@@ -31,20 +30,6 @@ SIZES = {
 }
 EXTRA_CALLS = 0.46  # 16,011 calls in the 10,938 responses that did not end a turn.
 COMMENTARY_SHARE = 0.37  # Of those, the share with a message too.
-
-Scale = Annotated[float, Meta(ge=0, le=1000)]
-
-
-class Shape(Record, frozen=True):
-    """The parameters of a workload."""
-
-    seed: Annotated[int, Meta(ge=0)] = 0
-    requests: Annotated[int, Meta(ge=1, le=MAX_REQUESTS)] = 500
-    user_scale: Scale = 1.0
-    max_user_bytes: Bytes = 80_000
-    output_scale: Scale = 1.0
-    output_bytes_per_token: Annotated[float, Meta(ge=0.25, le=1000)] = 3.67  # 1.09 × bytes / 4.
-    reasoning_scale: Scale = 1.0
 
 
 class Preset(NamedTuple):
@@ -64,6 +49,8 @@ PRESETS = {
     "small-local-model": Preset(
         "A small local model: a 32k window and the local route.",
         {
+            "requests": 150,
+            "max_user_bytes": 8_000,
             "reasoning_scale": 0.0,
             "model": "local-32k",
             "models": [{"slug": "local-32k", "context_window": 32_768}],
@@ -72,7 +59,7 @@ PRESETS = {
         },
     ),
 }
-WORKLOAD_KEYS = ("preset", *Shape.__struct_fields__)
+WORKLOAD_KEYS = Workload.__struct_fields__
 
 
 def workload(preset: str = "everyday-coding", **keys: Any) -> Scenario:
@@ -85,14 +72,22 @@ def workload(preset: str = "everyday-coding", **keys: Any) -> Scenario:
         raise refusal("", "preset", f"expected one of {', '.join(PRESETS)}")
     keys = PRESETS[preset].keys | keys
     own = {
-        key: np.asarray(keys.pop(key)).tolist() for key in Shape.__struct_fields__ if key in keys
+        key: np.asarray(keys.pop(key)).tolist() for key in Workload.__struct_fields__ if key in keys
     }
-    shape = validated(own, Shape, "")
+    shape = validated(own, Workload, "")
     empty = change(scenario(about=PRESETS[preset].about, steps=[]), keys)
-    return replace(empty, steps=draw_steps(shape))
+    return replace(empty, workload=shape, steps=draw_steps(shape))
 
 
-def draw(shape: Shape, measure: str, count: int, scale: float = 1.0) -> list[int]:
+def regenerated(generated: Scenario, keys: dict[str, Any]) -> Scenario:
+    """A scenario that `workload` made, drawn again with some other parameters."""
+    if generated.workload is None:
+        raise refusal("", next(iter(keys)), "only a generated workload has this parameter")
+    shape = validated(asdict(generated.workload) | keys, Workload, "")
+    return replace(generated, workload=shape, steps=draw_steps(shape))
+
+
+def draw(shape: Workload, measure: str, count: int, scale: float = 1.0) -> list[int]:
     """Each measure has a stream of its own, so a longer session begins as the shorter did."""
     stream = np.random.default_rng([shape.seed, list(SIZES).index(measure)])
     logarithms = np.interp(stream.random(count), QUANTILES, np.log1p(SIZES[measure]))
@@ -100,7 +95,8 @@ def draw(shape: Shape, measure: str, count: int, scale: float = 1.0) -> list[int
     return sizes
 
 
-def draw_steps(shape: Shape) -> tuple[Step, ...]:
+@lru_cache(maxsize=16)  # A slider asks for the same few again and again.
+def draw_steps(shape: Workload) -> tuple[Step, ...]:
     count = shape.requests
     running = np.cumsum(draw(shape, "requests_per_turn", count))
     ends = [*running[running < count].tolist(), count]
@@ -114,7 +110,7 @@ def draw_steps(shape: Shape) -> tuple[Step, ...]:
     )
 
 
-def draw_responses(shape: Shape, turn_ends: set[int]) -> list[Response]:
+def draw_responses(shape: Workload, turn_ends: set[int]) -> list[Response]:
     count = shape.requests
     calls_stream, talk_stream = np.random.default_rng([shape.seed, len(SIZES)]).spawn(2)
     call_counts = (1 + calls_stream.poisson(EXTRA_CALLS, count)).tolist()
@@ -134,7 +130,7 @@ def draw_responses(shape: Shape, turn_ends: set[int]) -> list[Response]:
     return responses
 
 
-def draw_tools(shape: Shape, count: int) -> list[Tool]:
+def draw_tools(shape: Workload, count: int) -> list[Tool]:
     calls = draw(shape, "call_bytes", count)
     outputs = draw(shape, "output_bytes", count, shape.output_scale)
     density = shape.output_bytes_per_token

@@ -46,3 +46,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in texts:
         cells = zip(row, widths, numeric, strict=True)
         print("  ".join(t.rjust(w) if right else t.ljust(w) for t, w, right in cells).rstrip())
+
+
+def print_sections(sections: Iterable[tuple[str, Sequence[tuple[str, str]]]]) -> None:
+    for heading, rows in sections:
+        print_line(heading)
+        print_facts([(f"  {label:<10}", text) for label, text in rows])
+        print_line()

@@ -3,11 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+import simlib
 from simlib.analysis.sentences import outcome_sentence
-from simlib.cli.options import add_json
+from simlib.cli.options import add_html, add_json
 from simlib.cli.output import print_json, print_line, print_table
 from simlib.engine.simulate import simulate
 from simlib.formats.scenarios import load
+from simlib.model.errors import InputError
 from simlib.model.trace import Trace
 
 COLUMNS = {
@@ -26,13 +28,18 @@ COLUMNS = {
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("scenarios", nargs="+", metavar="SCENARIO", help="a scenario file")
+    add_html(parser)
     add_json(parser)
 
 
 def execute(options: Namespace) -> None:
+    if options.html and len(options.scenarios) > 1:
+        raise InputError("--html takes one scenario at a time")
     scenarios = [load(path) for path in options.scenarios]  # Refuse before anything is printed.
     for path, scenario in zip(options.scenarios, scenarios, strict=True):
         trace = simulate(scenario)
+        if options.html:
+            simlib.export(trace, options.html)
         if options.json:
             print_json(as_json(trace))
         else:

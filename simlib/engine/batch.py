@@ -1,5 +1,6 @@
 """Many runs of one scenario that differ only in some whole numbers. They keep totals, no trace."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
 from functools import cached_property, lru_cache
@@ -17,7 +18,7 @@ from simlib.engine.turns import play
 from simlib.model.item import Item
 from simlib.model.scenario import Scenario, Server
 from simlib.model.steps import Step
-from simlib.rules import Retain, Trigger
+from simlib.rules import Retain, Trigger, limit_reached, retain
 
 COLUMNS = {
     "config.model_auto_compact_token_limit": "settings",
@@ -38,7 +39,8 @@ class Lowered:
     """A script, ready for either way of running."""
 
     def __init__(self, steps: tuple[Step, ...], server: Server, names: tuple[str, ...]) -> None:
-        self.script = ScriptWriter(steps, server, names).script
+        self.writer = ScriptWriter(steps, server, names)
+        self.script = self.writer.script
         self.capacity = layout.history_capacity(self.script)
 
     @cached_property
@@ -46,8 +48,13 @@ class Lowered:
         return {id(rows): layout.pack_table(rows) for rows in self.script}
 
 
-@lru_cache(maxsize=16)  # A slider sweeps the same few scripts again and again.
-def lowered(
+def lowered(scenario: Scenario) -> Lowered:
+    server, names = scenario.server, tuple(scenario.model_names)
+    return remembered(scenario.steps, server.bytes_per_token, server.call_id_bytes, names)
+
+
+@lru_cache(maxsize=16)  # A slider runs the same few scripts again and again.
+def remembered(
     steps: tuple[Step, ...], bytes_per_token: float, call_id_bytes: int, names: tuple[str, ...]
 ) -> Lowered:
     return Lowered(steps, Server(bytes_per_token, call_id_bytes=call_id_bytes), names)
@@ -72,8 +79,7 @@ class Batch:
 
     @cached_property
     def lowered(self) -> Lowered:
-        server, names = self.scenario.server, tuple(self.scenario.model_names)
-        return lowered(self.scenario.steps, server.bytes_per_token, server.call_id_bytes, names)
+        return lowered(self.scenario)
 
     @property
     def places(self) -> list[tuple[str, str]]:
@@ -96,8 +102,19 @@ class Batch:
         words = layout.pack(s, tables).view(np.int64)
         places = np.array([layout.word_of(place) for place in self.places], np.int64)
         tallies = np.empty(len(values), TALLY)
-        kernel(words, places, np.ascontiguousarray(values), tallies.view(np.int64).reshape(len(values), -1))
+        kernel(
+            words,
+            places,
+            np.ascontiguousarray(values),
+            tallies.view(np.int64).reshape(len(values), -1),
+        )
         return tallies
+
+
+def kernel_is_loaded(trigger: Trigger, keep: Retain) -> bool:
+    """Whether Codex's own rules are compiled already; then even a small sweep may use them."""
+    accelerator = sys.modules.get("simlib.engine.native.kernel")
+    return bool(accelerator and trigger is limit_reached and keep is retain and accelerator.stock)
 
 
 def load_kernel(trigger: Trigger, retain: Retain, notify: Callable[[str], None]) -> Any:

@@ -1,5 +1,8 @@
 """A scenario in, a trace out."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from math import isnan
 
@@ -28,6 +31,24 @@ def simulate(
     if not isinstance(scenario, Scenario) or not scenario.models:
         raise TypeError("simulate takes what simlib.load, simlib.scenario or simlib.workload gives")
     writer = ScriptWriter(scenario.steps, scenario.server, scenario.model_names)
+    return traced(scenario, writer, trigger, retain)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A trace is many small tuples and no cycles; scanning it again and again doubles the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@collector_paused()
+def traced(scenario: Scenario, writer: ScriptWriter, trigger: Trigger, retain: Retain) -> Trace:
+    """`simulate`, for a caller that keeps the lowered script from one run to the next."""
     s = new_session(scenario, writer.script, trigger, retain)
     s.tracer = tracer = Tracer(scenario.model_names, writer.origins, scenario.context.bytes)
     play(s)

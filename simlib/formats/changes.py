@@ -27,7 +27,8 @@ def setting_paths() -> dict[str, str]:
     """Every name of every setting: its dotted path, any ending of that, or a short name."""
     paths = [*paths_in(Scenario(steps=()), ""), *paths_in(TokenBudget(), f"{BUDGET}.")]
     endings = {path.split(".", dots)[-1]: path for path in paths for dots in range(4)}
-    del endings["version"], endings["steps"], endings["bytes"], endings["enabled"]
+    for vague in ("version", "workload", "steps", "bytes", "enabled"):
+        del endings[vague]
     return endings | SHORT_NAMES
 
 

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from simlib.formats.scenarios import scenario
 from simlib.model.errors import InputError
+from simlib.model.scenario import Scenario
 
 Message = dict[str, Any]
 
@@ -65,14 +67,11 @@ def _text_and_images(content: object) -> tuple[str, int]:
     return text, sum(part.get("type") in _IMAGE_TYPES for part in content)
 
 
-def messages_to_steps(messages: Iterable[Message]) -> dict[str, Any]:
+def from_messages(messages: Iterable[Message]) -> Scenario:
     """The scenario in which Codex has this conversation. It holds sizes and no text.
 
     Opening system messages become the initial context, and each user message starts a turn. A turn
     ends with a response that calls nothing, so one that lacks it gets an empty one.
-
-    >>> messages_to_steps([{"role": "user", "content": "Hi"}])["steps"]
-    [{'user': 2, 'responses': [{'text': 0}]}]
     """
     script = _Script()
     for index, message in enumerate(messages):
@@ -82,7 +81,7 @@ def messages_to_steps(messages: Iterable[Message]) -> dict[str, Any]:
             raise InputError(f"messages[{index}]: {error}") from None
     if not script.steps:
         raise InputError("the messages hold no turn")
-    return {"context": {"bytes": script.context_bytes}, "steps": script.steps}
+    return scenario(context={"bytes": script.context_bytes}, steps=script.steps)
 
 
 class _Script:

@@ -146,7 +146,9 @@ def to_dict(resolved: Scenario) -> dict[str, Any]:
     )
     data = msgspec.json.decode(msgspec.json.encode(own))
     return {"version": FORMAT_VERSION} | {
-        key: pruned(value) for key, value in data.items() if key == "steps" or pruned(value)
+        key: pruned(value)
+        for key, value in data.items()
+        if key in ("steps", "workload") or pruned(value)
     }
 
 

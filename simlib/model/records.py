@@ -142,7 +142,7 @@ class Checkpoint(NamedTuple):
     first_window_id: str | None
     response_id: str | None
     total_tokens: int | None  # The thread's cumulative usage at that moment.
-    history: tuple[Entry, ...] | None  # The replacement; very old logs do not store it.
+    history: tuple[Entry, ...]  # The replacement. For logs too old to store it, it is worked out.
     line: int | None = None
 
 

@@ -7,7 +7,7 @@ from msgspec import Meta, field
 from simlib.model.catalog import UNKNOWN_MODEL, CatalogEntry, Price, find_model
 from simlib.model.config import Config
 from simlib.model.display import html_facts
-from simlib.model.fields import Bytes, Name, Record, Seconds, Tokens, Window
+from simlib.model.fields import MAX_REQUESTS, Bytes, Name, Record, Seconds, Tokens, Window
 from simlib.model.steps import CompactionResponse, Size, Step
 
 FORMAT_VERSION = 1
@@ -51,6 +51,21 @@ class Assume(Record, frozen=True):
     reread_tokens: Annotated[int, Meta(ge=0, le=10_000_000)] = 0
 
 
+Scale = Annotated[float, Meta(ge=0, le=1000)]
+
+
+class Workload(Record, frozen=True):
+    """The parameters that a generated script was drawn with, kept so that a sweep can vary them."""
+
+    seed: Annotated[int, Meta(ge=0)] = 0
+    requests: Annotated[int, Meta(ge=1, le=MAX_REQUESTS)] = 500
+    user_scale: Scale = 1.0
+    max_user_bytes: Bytes = 80_000
+    output_scale: Scale = 1.0
+    output_bytes_per_token: Annotated[float, Meta(ge=0.25, le=1000)] = 3.67  # 1.09 × bytes / 4.
+    reasoning_scale: Scale = 1.0
+
+
 class Scenario(Record, frozen=True, kw_only=True):
     """Make one with `simlib.load`, `simlib.scenario` or `simlib.workload`.
 
@@ -67,6 +82,7 @@ class Scenario(Record, frozen=True, kw_only=True):
     assume: Assume = Assume()
     models: tuple[CatalogEntry, ...] = ()
     prices: dict[Name, Price] = field(default_factory=dict)
+    workload: Workload | None = None
     steps: tuple[Step, ...]
 
     @property

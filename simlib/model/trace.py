@@ -56,4 +56,5 @@ class Trace:
 def with_fates(items: Iterable[Entry], fates: Iterable[Fate]) -> Table[Entry]:
     """Each item with the fate that it met last."""
     last = {fate.item: fate.fate for fate in fates}
-    return Table(Entry._make((*item[:-1], last.get(item.id, "live"))) for item in items)
+    make = tuple.__new__  # A third of the time of `_replace`, for what may be millions of items.
+    return Table([make(Entry, (*i[:-1], last[i.id])) if i.id in last else i for i in items])

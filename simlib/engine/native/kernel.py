@@ -15,7 +15,14 @@ from numba.extending import overload, register_jitable
 from simlib.engine.native import mirror
 from simlib.engine.native.layout import dtype_of, word_of
 from simlib.engine.native.mirror import INLINED, OPTIONS, SESSION_TYPES, session_at
-from simlib.engine.native.sources import fingerprint, is_event, is_ours, names_in, reachable, uses_text
+from simlib.engine.native.sources import (
+    fingerprint,
+    is_event,
+    is_ours,
+    names_in,
+    reachable,
+    uses_text,
+)
 from simlib.engine.policies import checked
 from simlib.engine.state import Session
 from simlib.engine.turns import play
@@ -32,28 +39,31 @@ PER_REQUEST = {
 }
 """Inlined by force. Doing so to every function only makes the compile slower."""
 
-kernels: dict[str, Kernel | None] = {}
+stock: list[Kernel] = []  # Codex's own rules, once they are compiled or loaded.
+custom: dict[str, Kernel | None] = {}
 registered: set[FunctionType] = set()
 lock = Lock()
 
 
 def kernel_for(trigger: Trigger, keep: Retain, notify: Callable[[str], None]) -> Kernel | None:
     """The engine compiled with these policies, or None if numba cannot take them."""
-    stock = trigger is limit_reached and keep is retain
+    is_stock = trigger is limit_reached and keep is retain
+    if is_stock and stock:
+        return stock[0]
     keep = keep if keep is retain else checked(keep)
     functions = reachable(play, trigger, keep)
     bridge = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
     label = fingerprint(functions, type(trigger), dtype_of(Session), bridge)
-    with lock, event.install_listener("numba:compile", Announcer(notify, stock)):
-        if label not in kernels:
-            register([function for function in functions if is_ours(function)])
-            if stock:
-                kernels[label] = compiled(jitted(trigger), jitted(keep), label, on_disk=True)
-            else:
-                kernels[label] = with_own_policies(trigger, keep, label)
-        if kernels[label] is None:
-            notify("numba cannot compile this policy, so the sweep runs interpreted, and slowly")
-        return kernels[label]
+    with lock, event.install_listener("numba:compile", Announcer(notify, is_stock)):
+        register([function for function in functions if is_ours(function)])
+        if is_stock:
+            stock.append(compiled(jitted(trigger), jitted(keep), label, on_disk=True))
+            return stock[0]
+        if label not in custom:
+            custom[label] = with_own_policies(trigger, keep, label)
+    if custom[label] is None:
+        notify("numba cannot compile this policy, so the sweep runs interpreted, and slowly")
+    return custom[label]
 
 
 def with_own_policies(trigger: Any, keep: Any, label: str) -> Kernel | None:
@@ -128,7 +138,9 @@ def compiled(trigger: Any, keep: Any, label: str, on_disk: bool) -> Kernel:
             for word in range(tallies.shape[1]):
                 tallies[run, word] = words[tally_at + word]
 
-    kernel: Kernel = numba.njit(SIGNATURE, nogil=True, cache=on_disk, no_cfunc_wrapper=True)(play_all)
+    kernel: Kernel = numba.njit(SIGNATURE, nogil=True, cache=on_disk, no_cfunc_wrapper=True)(
+        play_all
+    )
     return kernel
 
 

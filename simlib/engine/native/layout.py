@@ -2,7 +2,7 @@
 
 from dataclasses import is_dataclass
 from functools import cache
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +39,7 @@ def dtype_of(shape: Any) -> np.dtype[Any]:
 
 
 def pack_table(rows: list[Any]) -> Memory:
-    return np.array(rows, dtype_of(type(rows[0])) if rows else BUFFER)
+    return np.array(rows, dtype_of(rows[0].__class__) if rows else BUFFER)
 
 
 def pack(session: Session, tables: dict[int, Memory]) -> Memory:

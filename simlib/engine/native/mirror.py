@@ -3,6 +3,9 @@
 Records and lists live in numpy arrays that the caller keeps alive (see `layout`).
 """
 
+# numba's extension API has no annotations.
+# mypy: allow-untyped-decorators, allow-subclassing-any
+
 import operator
 from collections.abc import Callable
 from enum import IntEnum
@@ -168,7 +171,10 @@ def teach_replace() -> None:
     values = ", ".join(f"old.{name} if {name} is None else {name}" for name in Item._fields)
     scope: dict[str, Any] = {"Item": Item}
     exec(f"def replace(old, {parameters}): return Item({values})", scope)
-    exec(f"def choose(old, {parameters}): return replace if old.instance_class is Item else None", scope)
+    exec(
+        f"def choose(old, {parameters}): return replace if old.instance_class is Item else None",
+        scope,
+    )
     overload_method(types.NamedTuple, "_replace", jit_options=INLINED)(scope["choose"])
 
 

@@ -69,7 +69,9 @@ def uses_text(function: FunctionType) -> bool:
 def holds_name(value: Any) -> bool:
     if isinstance(value, tuple | frozenset):
         return any(holds_name(element) for element in value)
-    return isinstance(value, str) and any(value.upper() in w.__members__ for w in Word.__subclasses__())
+    return isinstance(value, str) and any(
+        value.upper() in w.__members__ for w in Word.__subclasses__()
+    )
 
 
 def fingerprint(functions: list[FunctionType], *more: object) -> str:
@@ -81,7 +83,9 @@ def fingerprint(functions: list[FunctionType], *more: object) -> str:
     for function in functions:
         for code in code_within(function.__code__):
             constants = [c for c in code.co_consts if not isinstance(c, CodeType)]
-            digest.update(marshal.dumps((code.co_code, code.co_names, code.co_varnames, constants), 2))
+            digest.update(
+                marshal.dumps((code.co_code, code.co_names, code.co_varnames, constants), 2)
+            )
         read = {name: described(value) for name, value in references(function).items()}
         digest.update(repr((function.__qualname__, function.__defaults__, read)).encode())
     return digest.hexdigest()[:24]

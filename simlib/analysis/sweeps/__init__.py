@@ -1,0 +1,1 @@
+"""Sweeps: every combination of some settings, each one an exact simulation."""

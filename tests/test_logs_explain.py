@@ -40,6 +40,12 @@ def test_the_sum_stands_beside_the_meter(explain):
     assert rows["Meter"].startswith("18% left") and "30,000" in rows["Meter"]
 
 
+def test_a_reset_names_the_cap_or_the_models_own_call():
+    explanation = simlib.explain(*recorded("stock-budget-notices"))
+    assert "≥ the cap of 258,400" in rows_of(explanation, 0)["Why"]
+    assert "called new_context" in rows_of(explanation, 1)["Why"]
+
+
 def test_what_filled_the_window_survived_and_left_the_cache(explain):
     account = explain(routine()).accounts[0]
     assert account.filled == {"output": 300, "user": 100, "call": 84}

@@ -63,6 +63,8 @@ def cause_text(account: Account) -> str:
         return WHY[compaction.reason].format(active=active)
     if account.requested:
         return f"the model called new_context, at {sum_text(compaction)}"
+    if compaction.route == "token_budget" and active >= (compaction.usable or 0) > 0:
+        compaction = compaction._replace(limit=None)  # The cap came before the end of the buffer.
     if crossed := comparison_text(compaction):
         return crossed
     if compaction.phase == "post_turn":

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from math import ceil
 
-from simlib.model.records import Entry
+from simlib.model.records import Entry, FailedCompaction
 from simlib.model.scenario import Scenario
 from simlib.model.trace import Trace
 from simlib.testing.bounds import counts_body_only, entry_for, shortened, tokens
@@ -113,7 +113,7 @@ def baseline_life_cycle(trace: Trace, scenario: Scenario) -> Iterator[Finding]:
     # A resume, or usage from a compaction that then fails, sets a figure that no record shows.
     unsettling = [step for step, given in enumerate(scenario.steps) if given.resume]
     for attempt, sent in attempts_with_requests(trace):
-        if attempt in trace.failed_compactions and sent and sent[-1].accepted:
+        if isinstance(attempt, FailedCompaction) and sent and sent[-1].accepted:
             unsettling.append(attempt.step + 1)
     unsettling.sort(reverse=True)
     window, baseline, fixed = 0, None, False

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+TOKEN_TABLES = ROOT / ".cache" / "tiktoken"  # Filled by .ci/run.
 
 
 def missing(reason):

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import nullcontext
 
 import pytest
 
@@ -166,7 +167,12 @@ def test_a_scan_counts_each_request_once(home, monkeypatch, parallel_bytes):
     parent.save(home / "archived_sessions")
     (home / "sessions" / "rollout-empty.jsonl").touch()
     seen = []
-    result = simlib.scan(progress=lambda done, whole: seen.append(done / whole))
+    monkeypatch.setattr(
+        scanning,
+        "progress_bar",
+        lambda label, total, wanted: nullcontext(lambda amount: seen.append(amount / total)),
+    )
+    result = simlib.scan()
     assert result.totals == {
         "files": 2,
         "requests": 5,
@@ -176,7 +182,7 @@ def test_a_scan_counts_each_request_once(home, monkeypatch, parallel_bytes):
         "compactions": 2,
     }
     assert result.reasons == {"context_limit": 1, "user_requested": 1}
-    assert (len(result.unreadable), seen[-1]) == (1, 1)
+    assert (len(result.unreadable), sum(seen)) == (1, pytest.approx(1))
 
 
 def test_a_troubled_session_is_most_worth_a_look(home, capsys):

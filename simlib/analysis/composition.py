@@ -28,12 +28,15 @@ def composition(trace: Trace) -> dict[str, NDArray[np.int64]]:
     held = sizes.sum(axis=1)
     given = np.array([request.input_tokens for request in trace.requests], dtype=np.float64)
     inputs = np.where(np.isnan(given), held, given).astype(np.int64)
-    # A server that counts less than history holds has left out earlier reasoning, or else the
-    # request was trimmed.
+    # What a window's first request carries beside history, the later ones carry too.
+    outside = np.maximum(0, inputs - held)[np.searchsorted(windows, windows)]
+    room = np.maximum(0, inputs - outside)
     reasoning = sizes[:, Kind.REASONING]
-    reasoning -= np.clip(held - inputs, 0, reasoning)
-    held = sizes.sum(axis=1)
-    sizes = (sizes * np.minimum(1, inputs / np.maximum(held, 1))[:, None]).astype(np.int64)
+    reasoning -= np.clip(held - room, 0, reasoning)  # The server may leave out earlier reasoning.
+    held = np.maximum(1, sizes.sum(axis=1))
+    # A log has only estimates, which are scaled to the server's count. So is a trimmed request.
+    scale = room / held if trace.scenario is None else np.minimum(1, inputs / held)
+    sizes = (sizes * scale[:, None]).astype(np.int64)
     return {OUTSIDE: inputs - sizes.sum(axis=1)} | dict(zip(KINDS, sizes.T, strict=True))
 
 

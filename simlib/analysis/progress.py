@@ -1,5 +1,6 @@
-"""Keeping the user informed during long work, on standard error."""
+"""Long work: the cores that it may use, and keeping the user informed on standard error."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,6 +10,10 @@ from typing import Any
 from simlib.model.errors import printable
 
 QUIET_SECONDS = 0.7  # Work that ends sooner shows no bar, and does not pay for importing one.
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def notify(text: str) -> None:

@@ -1,6 +1,6 @@
 """The append-only record of a session, and the two ways of getting live history back from it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from heapq import merge
 from typing import NamedTuple
 
@@ -8,7 +8,6 @@ from simlib.model.records import Checkpoint, Entry
 from simlib.model.trace import Trace
 
 Line = Entry | Checkpoint
-PREFIX_KINDS = ("tools", "instructions")
 
 
 class Rebuilt(NamedTuple):
@@ -33,7 +32,7 @@ def replay(lines: Sequence[Line]) -> Rebuilt:
             history = list(line.history)
         else:
             history.append(line)
-    return Rebuilt(prefix_first(history), len(lines))
+    return Rebuilt(tuple(history), len(lines))
 
 
 def reverse_scan(lines: Sequence[Line]) -> Rebuilt:
@@ -44,14 +43,9 @@ def reverse_scan(lines: Sequence[Line]) -> Rebuilt:
     later: list[Entry] = []
     for line in reversed(lines):
         if isinstance(line, Checkpoint):
-            return Rebuilt(prefix_first([*line.history, *reversed(later)]), len(later) + 1)
+            return Rebuilt((*line.history, *reversed(later)), len(later) + 1)
         later.append(line)
-    return Rebuilt(prefix_first(reversed(later)), len(later))
-
-
-def prefix_first(history: Iterable[Entry]) -> tuple[Entry, ...]:
-    """The first turn puts the tools and instructions in front of anything injected before it."""
-    return tuple(sorted(history, key=lambda entry: entry.kind not in PREFIX_KINDS))
+    return Rebuilt(tuple(reversed(later)), len(later))
 
 
 def stored_bytes(line: Line) -> int:

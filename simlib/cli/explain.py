@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from simlib.analysis.logs.explanation import SHOWN_COMPACTIONS, explain
-from simlib.cli.options import add_config, add_json
-from simlib.cli.output import print_facts, print_json, print_line
+from simlib.cli.options import add_config, add_html, add_json
+from simlib.cli.output import print_json, print_sections
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,15 +13,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     every = f"every compaction, not only the last {SHOWN_COMPACTIONS}"
     parser.add_argument("--all", action="store_true", help=every)
     parser.add_argument("--text", action="store_true", help="quote how the largest items begin")
+    add_html(parser)
     add_json(parser)
 
 
 def execute(options: Namespace) -> None:
     explanation = explain(options.log, options.config, options.profile, text=options.text)
+    sections = explanation.sections(None if options.all else SHOWN_COMPACTIONS)
+    if options.html:
+        from simlib.figures.page import export
+
+        (_, summary), *rest = sections  # A page gets passed on, so it names no folder.
+        titled = [(explanation.path.name, summary), *rest]
+        export(explanation.trace, options.html, "Why Codex compacted", titled)
     if options.json:
         print_json(explanation.to_dict())
-        return
-    for heading, rows in explanation.sections(None if options.all else SHOWN_COMPACTIONS):
-        print(heading)  # Unwrapped, so that a path can be copied.
-        print_facts([(f"  {label:<10}", text) for label, text in rows])
-        print_line()
+    else:
+        print_sections(sections)

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from simlib.analysis.logs.replay import scenario_of
 from simlib.analysis.logs.session import open_session
+from simlib.analysis.progress import notify
 from simlib.cli.options import add_config
-from simlib.cli.output import print_notice
 from simlib.formats.scenarios import dumps
 
 
@@ -19,4 +19,4 @@ def execute(options: Namespace) -> None:
     session = open_session(options.log, options.config, options.profile)
     print(dumps(scenario_of(session)), end="")
     for note in session.notes:
-        print_notice(note)
+        notify(note)

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from simlib.cli.output import print_notice
+from simlib.analysis.progress import notify
 from simlib.formats.notebooks import notebook_folder
 
 
@@ -19,7 +19,7 @@ def execute(options: Namespace) -> None:
 
     folder, edited = notebook_folder(options.folder)
     if edited:
-        print_notice(f"kept your own {', '.join(edited)}; delete a notebook to get ours back")
+        notify(f"kept your own {', '.join(edited)}; delete a notebook to get ours back")
     first = min(folder.glob("01-*.ipynb")).name
     start = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{first}"]
     sys.argv[1:] = []  # Jupyter's extensions read the command line again.

@@ -21,11 +21,6 @@ def print_line(text: str = "") -> None:
     print("\n".join(wrap(printable(text), get_terminal_size((100, 0)).columns)))
 
 
-def print_notice(text: str) -> None:
-    """A remark beside the result, kept out of what a pipe receives."""
-    print(f"simlib: {printable(text)}", file=sys.stderr)
-
-
 def print_facts(rows: Sequence[tuple[str, object]]) -> None:
     """Names on the left, wrapped text on the right."""
     indent = max((len(printable(name)) for name, _ in rows), default=0) + 2
@@ -50,6 +45,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def print_sections(sections: Iterable[tuple[str, Sequence[tuple[str, str]]]]) -> None:
     for heading, rows in sections:
-        print_line(heading)
+        print(printable(heading))  # Unwrapped, so that a path can be copied.
         print_facts([(f"  {label:<10}", text) for label, text in rows])
         print_line()

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-import simlib
 from simlib.analysis.sentences import outcome_sentence
 from simlib.cli.options import add_html, add_json
 from simlib.cli.output import print_json, print_line, print_table
@@ -39,7 +38,9 @@ def execute(options: Namespace) -> None:
     for path, scenario in zip(options.scenarios, scenarios, strict=True):
         trace = simulate(scenario)
         if options.html:
-            simlib.export(trace, options.html)
+            from simlib.figures.page import export
+
+            export(trace, options.html)
         if options.json:
             print_json(as_json(trace))
         else:

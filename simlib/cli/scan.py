@@ -1,9 +1,8 @@
 """`simlib scan`."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
-from simlib.analysis.logs.scan import Scan, scan
+from simlib.analysis.logs.scan import scan
 from simlib.cli.options import add_config, add_json
 from simlib.cli.output import print_facts, print_json, print_line
 
@@ -16,8 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> None:
-    arguments = (options.home, options.config, options.profile)
-    result = scan_with_bar(*arguments) if sys.stderr.isatty() else scan(*arguments)
+    result = scan(options.home, options.config, options.profile)
     if options.json:
         print_json(result.to_dict())
         return
@@ -27,18 +25,3 @@ def execute(options: Namespace) -> None:
         print_line("Worth a look, with simlib explain LOG:")
     for path, why in result.look_rows():
         print(f"  {path}\n    {why}")
-
-
-def scan_with_bar(home: str | None, config: str | None, profile: str | None) -> Scan:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    # No thread of its own refreshes the bar, since the scan forks its workers.
-    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-        task = bar.add_task("Reading logs", total=None)
-
-        def advance(done: int, whole: int) -> None:
-            moved = done * 100 // max(1, whole) > bar.tasks[0].percentage
-            bar.update(task, completed=done, total=whole, refresh=moved)
-
-        return scan(home, config, profile, progress=advance)

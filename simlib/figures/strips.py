@@ -6,7 +6,6 @@ from simlib.analysis.composition import size_of
 from simlib.analysis.histories import fates_at, history_before
 from simlib.figures.style import (
     COLOUR_OF,
-    FAINT,
     GROUP_OF,
     GROUPS,
     INK,
@@ -30,7 +29,7 @@ from simlib.model.trace import Trace
 def strip(row: str, entries: Sequence[Entry], faded: Collection[int] = ()) -> Part:
     colours = [translucent(COLOUR_OF[e.kind], 0.2 if e.id in faded else 1) for e in entries]
     part = bars(row, [row] * len(entries), [size_of(entry) for entry in entries], colours)
-    part["marker"]["line"] = {"width": 1, "color": FAINT}
+    part["marker"]["line"] = {"width": 1, "color": "rgba(0, 0, 0, 0.3)"}
     names = [f"{entry.kind}, item {entry.id}" for entry in entries]
     hover = "%{customdata}: %{x:,.0f} tokens<extra></extra>"
     return part | {"showlegend": False, "customdata": names, "hovertemplate": hover}
@@ -49,7 +48,14 @@ def strip_figure(
         xaxis=axis("tokens", (0, end)),
         yaxis=name_axis(autorange=False, range=[len(strips) - 0.5, -0.5]),
         margin={"l": 70, "r": 40, "t": 60, "b": 46},
-        legend={"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
+        legend={
+            "orientation": "h",
+            "x": 0,
+            "y": 1,
+            "yref": "container",
+            "yanchor": "top",
+            "traceorder": "normal",
+        },
         **more,
     )
 

@@ -70,7 +70,11 @@ def figure(data: Sequence[Part], height: int, **layout: Any) -> Spec:
 
 def axis(title: str, span: Sequence[float] | None = None, **more: Any) -> Part:
     """An axis with its unit. Give it a `span`, so that it stays still while a slider moves."""
-    part = {"title": {"text": title, "standoff": 8}, "gridcolor": FAINT, "zeroline": False}
+    part = {
+        "title": {"text": title, "standoff": 8, "font": {"size": 13}},
+        "gridcolor": FAINT,
+        "zeroline": False,
+    }
     return part | {"automargin": True} | ({"range": list(span)} if span else {}) | more
 
 

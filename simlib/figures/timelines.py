@@ -95,7 +95,7 @@ class Timeline:
     def lines(self, upto: int) -> list[Part]:
         shown = self.shown[self.shown < upto]
         return [
-            line("Codex's count", shown + 1, self.active[shown], width=1.5, connectgaps=True),
+            line("Codex's count", shown + 1, self.active[shown], width=1.5),
             line("limit", *self.corners(self.limit), RED, "dash", shape="hv"),
             line("cap", *self.corners(self.cap), INK, "dot", shape="hv"),
         ]

@@ -72,6 +72,14 @@ def read_config(path: Pathish | None = None, profile: str | None = None) -> Setu
     return Setup(scenario, tuple(notes), frozenset(key_paths(table)), file if found else None)
 
 
+def config_of(home: Pathish | None, config: Pathish | None) -> Pathish | None:
+    """The config that was named; else that of the home that was named, if it has one."""
+    if config is None and home is not None:
+        own = Path(home).expanduser() / "config.toml"
+        return own if own.exists() else None
+    return config
+
+
 def read_layer(file: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads(read_text(file))

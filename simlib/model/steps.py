@@ -57,6 +57,12 @@ class Usage(Record, frozen=True):
     output_tokens: Tokens | None = None
     total_tokens: Tokens | None = None
 
+    def __post_init__(self) -> None:
+        if self.total_tokens is not None and self.total_tokens < max(
+            self.input_tokens or 0, self.output_tokens or 0
+        ):
+            raise ValueError("`total_tokens` is less than a part of it")
+
 
 class Response(Record, frozen=True):
     """The model's answer to one request."""

@@ -34,8 +34,7 @@ def log_and_history(trace: Trace | None = None) -> Panel:
             figures.log_and_history.spec(written, len(lines), 1.05 * whole / 1000), sentence
         )
 
-    step = max(1, len(lines) // 200)
-    return Panel(view, {"quit_at": slider("quit at line", len(lines), 1, len(lines), step)})
+    return Panel(view, {"quit_at": slider("quit at line", len(lines), 1, len(lines))})
 
 
 def life_cycle() -> Panel:

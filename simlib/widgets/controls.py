@@ -1,15 +1,18 @@
 """The few kinds of control that the panels use, all of one size."""
 
 from collections.abc import Iterable
+from math import gcd
 from typing import Any
 
 import ipywidgets
+from traitlets import validate
 
 from simlib.analysis.geometry import limits_in
 from simlib.model.scenario import Scenario
 from simlib.model.vocabulary import Route, Scope, known
 
 LARGEST_SLIDER = 1_000_000
+LIMIT_STEP = 200
 WINDOWS = (16_384, 32_768, 65_536, 131_072, 200_000, 272_000, 400_000, 500_000, 872_000)
 
 
@@ -18,10 +21,21 @@ def sized(label: str) -> dict[str, Any]:
     return {"description": label, "style": {"description_width": "104px"}, "layout": layout}
 
 
+class ExactSlider(ipywidgets.IntSlider):  # type: ignore[misc]
+    """The browser rounds a value to the step, so the step is made fine enough for each value."""
+
+    step: int
+
+    @validate("value")
+    def _validate_value(self, proposal: Any) -> int:
+        value: int = min(max(proposal["value"], self.min), self.max)
+        self.step = gcd(self.step, value - self.min)
+        return value
+
+
 def slider(label: str, value: int, low: int, high: int, step: int = 1) -> Any:
-    """A whole number. Its readout can be typed into, to the token."""
-    bounds = {"min": low, "max": high, "step": step}
-    return ipywidgets.IntSlider(value, **bounds, readout_format=",d", **sized(label))
+    bounds = {"min": low, "max": high, "step": gcd(step, value - low)}
+    return ExactSlider(value, **bounds, readout_format=",d", **sized(label))
 
 
 def fraction(label: str, value: float, low: float, high: float, step: float) -> Any:
@@ -39,9 +53,12 @@ def toggle(label: str, value: bool = False) -> Any:
 
 
 def text_box(label: str, value: str) -> Any:
-    box = ipywidgets.Textarea(value, rows=4, **sized(label))
-    box.layout.grid_column = "1 / -1"
-    return box
+    return wide(ipywidgets.Textarea(value, rows=4, **sized(label)))
+
+
+def wide(control: Any) -> Any:
+    """On a row of its own."""
+    return control.add_class("simlib-wide")
 
 
 def route_choice(value: str = "remote") -> Any:
@@ -53,8 +70,9 @@ def scope_choice(value: str = "total") -> Any:
 
 
 def window_choice(value: int | None = None) -> Any:
-    windows = sorted({*WINDOWS, value or WINDOWS[0]})
-    return choice("window", [("the model's own", None), *((f"{w:,}", w) for w in windows)], value)
+    """Its value is 0 for the model's own window, since None would show as no choice at all."""
+    windows = [(f"{window:,}", window) for window in sorted({*WINDOWS, value or WINDOWS[0]})]
+    return choice("window", [("the model's own", 0), *windows], value or 0)
 
 
 def model_names(scenario: Scenario) -> list[str]:
@@ -69,5 +87,6 @@ def fit_limit_slider(limit: Any, scenario: Scenario) -> None:
     """It spans the window, and rests on the model's own limit until one is configured."""
     limits, configured = limits_in(scenario)[0], scenario.config.model_auto_compact_token_limit
     limit.max = known(limits.window) or LARGEST_SLIDER
-    limit.step = 10 ** max(0, len(str(limit.max)) - 3)
-    limit.value = min(limit.max, limits.auto_compact_limit if configured is None else configured)
+    value = min(limit.max, limits.auto_compact_limit if configured is None else configured)
+    limit.value = value
+    limit.step = gcd(LIMIT_STEP, value)

@@ -42,9 +42,7 @@ def what_fills() -> Panel:
         )
         return View(figures.what_fills.spec(trace, end), sentence, config=config_lines(changed))
 
-    return Panel(
-        view, {"tool_output_token_limit": slider("output limit", 10_000, 250, 12_000, 250)}
-    )
+    return Panel(view, {"tool_output_token_limit": slider("output limit", 4_000, 250, 12_000, 250)})
 
 
 def three_counts() -> Panel:
@@ -71,7 +69,7 @@ def three_counts() -> Panel:
         return View(figures.three_counts.spec(trace, 42, 340_000, window), sentence)
 
     controls = {
-        "reasoning": slider("reasoning bytes", 12_000, 0, 24_000, 1_000),
+        "reasoning": slider("reasoning", 12_000, 0, 24_000, 1_000),
         "bytes_per_token": fraction("bytes a token", 4.0, 1.5, 4.0, 0.1),
         "outputs": slider("parallel calls", 1, 1, 3),
     }

@@ -139,12 +139,13 @@ class Explorer(Player):
             request = self.controls["request"].value
         return super().view_at(request, compaction)
 
-    def scenario_under(self, switch_to: str | None, switch_at: int, **settings: Any) -> Scenario:
+    def scenario_under(self, switch_to: str, switch_at: int, **settings: Any) -> Scenario:
         steps = list(self.original.steps)
         turns = [index for index, step in enumerate(steps) if step.user is not None]
         if switch_to and turns:
             steps[turns[switch_at - 1]] = replace(steps[turns[switch_at - 1]], model=switch_to)
-        return change(replace(self.original, steps=tuple(steps)), settings)
+        window = settings["window"] or None
+        return change(replace(self.original, steps=tuple(steps)), settings, window=window)
 
     def timeline_of(self, scenario: Scenario) -> Timeline:
         trace = traced(scenario, lowered(scenario).writer, *self.policies)
@@ -166,7 +167,7 @@ def setting_controls(scenario: Scenario) -> dict[str, Any]:
         "scope": scope_choice(config.model_auto_compact_token_limit_scope),
         "route": route_choice(str(lower_settings(scenario).route)),
         "switch_to": choice(
-            "switch to", [("no switch", None), *((m, m) for m in model_names(scenario))]
+            "switch to", [("no switch", ""), *((m, m) for m in model_names(scenario))]
         ),
         "switch_at": slider("at turn", (turns + 1) // 2, 1, turns),
     }

@@ -28,7 +28,7 @@ def geometry_panel(given: Scenario | None, draw: Callable[[Scenario, Geometry], 
     step = 100 if first.window < 100_000 else 1_000
 
     def view(first_message: int, **settings: Any) -> View:
-        scenario = change(start, settings)
+        scenario = change(start, settings, window=settings["window"] or None)
         shape = geometry(scenario, first_message)
         sentence = (
             f"Compacts at {fires_at_text(shape)}. The meter then shows {shape.meter}% left, "

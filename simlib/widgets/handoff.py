@@ -84,8 +84,8 @@ def compounding() -> Panel:
         )
 
     controls = {
-        "survival": fraction("assumed chance", 0.85, 0.5, 1.0, 0.01),
+        "survival": fraction("survival", 0.85, 0.5, 1.0, 0.01),
         "route": route_choice("local"),
-        "user_tokens": slider("user text a turn", 6_000, 0, 30_000, 500),
+        "user_tokens": slider("user text", 6_000, 0, 30_000, 500),
     }
     return Panel(view, controls)

@@ -1,17 +1,26 @@
 """A figure on the page that is sent only what has changed."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from anywidget import AnyWidget
 from plotly.basedatatypes import Undefined
 from plotly.graph_objects import FigureWidget
 
 from simlib.figures.style import Spec
 
 
+class Fitter(AnyWidget):
+    """Invisible. It makes the figure of the panel that holds it as wide as that panel."""
+
+    _esm = Path(__file__).with_name("fitter.js").read_text(encoding="utf-8")
+
+
 class LiveFigure:
     def __init__(self, spec: Spec) -> None:
         self.widget = FigureWidget(spec)
+        self.widget._config = {"responsive": True, "displaylogo": False}  # It has no public name.
         self.spec = spec
 
     def show(self, spec: Spec) -> None:

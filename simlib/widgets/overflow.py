@@ -36,12 +36,13 @@ def retries() -> Panel:
         return View(strips.retries.spec(trace, number - 1, window, LONGEST_HISTORY), sentence)
 
     controls = {
-        "attempt": slider("attempt", 1, 1, 12),
+        "attempt": slider("attempt", 4, 1, 12),
         "route": choice("route", ("local", "remote")),
         "tool_output_percent": slider("tool output %", 100, 80, 110, 5),
     }
     presets: dict[str, dict[str, Any]] = {
-        "the first attempt": {},
+        "halfway": {},
+        "the first attempt": {"attempt": 1},
         "the last attempt": {"attempt": 12},
         "remote stubs": {"route": "remote"},
     }

@@ -11,7 +11,7 @@ from simlib.figures.style import Spec
 from simlib.model.display import html_table
 from simlib.model.errors import InputError
 from simlib.widgets.controls import choice
-from simlib.widgets.live import LiveFigure
+from simlib.widgets.live import Fitter, LiveFigure
 
 STYLE = """<style>
 .simlib-panel .widget-html-content { line-height: 1.45; }
@@ -20,6 +20,7 @@ STYLE = """<style>
 .simlib-panel td, .simlib-panel th { padding: 1px 14px 1px 0; vertical-align: top; }
 .simlib-panel pre { margin: 6px 0; padding: 6px 10px; background: rgba(128, 135, 145, .13); }
 .simlib-panel .widget-readout { min-width: 62px; }
+.simlib-panel .simlib-wide { grid-column: 1 / -1; width: auto; }
 </style>"""
 
 
@@ -55,7 +56,7 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
         shown = [*self.preset_menu(presets or {}), *self.shown_controls()]
         columns = {"grid_template_columns": "repeat(auto-fill, minmax(290px, 1fr))"}
         grid = ipywidgets.GridBox(shown, layout=columns)
-        super().__init__([grid, self.sentence, self.figure, self.details])
+        super().__init__([grid, self.sentence, self.figure, self.details, Fitter()])
         self.add_class("simlib-panel")
 
     @property

@@ -8,9 +8,9 @@ from typing import Any
 from simlib.analysis.geometry import geometry
 from simlib.analysis.logs.explanation import Explanation, explain
 from simlib.analysis.logs.replay import import_log
-from simlib.analysis.sentences import outcome_sentence
+from simlib.analysis.sentences import counted, outcome_sentence
 from simlib.engine.batch import lowered
-from simlib.engine.simulate import traced
+from simlib.engine.simulate import simulate, traced
 from simlib.figures.sessions import real_and_what_if
 from simlib.figures.style import figure
 from simlib.formats.changes import change
@@ -18,9 +18,11 @@ from simlib.formats.files import Pathish, codex_home, shipped
 from simlib.formats.logs.files import find_logs
 from simlib.formats.toml_lines import config_lines
 from simlib.model.errors import InputError
+from simlib.model.records import Totals
 from simlib.model.scenario import Scenario
+from simlib.model.trace import Trace
 from simlib.rules import limit_reached, retain
-from simlib.widgets.controls import choice, fit_limit_slider, route_choice, slider
+from simlib.widgets.controls import choice, fit_limit_slider, route_choice, slider, wide
 from simlib.widgets.panel import Panel, View
 
 LISTED_LOGS = 50
@@ -51,10 +53,8 @@ def sources(home: Pathish | None) -> list[tuple[str, Source]]:
 class OwnSessions(Panel):
     def __init__(self, home: Pathish | None) -> None:
         self.opened = lru_cache(maxsize=4)(open_log)
-        logs = choice("log", sources(home))
-        logs.layout.grid_column = "1 / -1"
         self.controls = {
-            "log": logs,
+            "log": wide(choice("log", sources(home))),
             "limit": slider("limit", 0, 0, 1),
             "route": route_choice(),
             "reread_tokens": slider("re-read tokens", 0, 0, 40_000, 1_000),
@@ -66,13 +66,13 @@ class OwnSessions(Panel):
         """Another log starts from its own settings."""
         if moved == "log":
             with suppress(InputError):  # Drawing it says why.
-                _, scenario = self.opened(*self.controls["log"].value)
+                _, scenario, _ = self.opened(*self.controls["log"].value)
                 fit_limit_slider(self.controls["limit"], scenario)
                 self.controls["route"].value = geometry(scenario).route
 
     def view_of(self, log: Source, **settings: Any) -> View:
         try:
-            explanation, imported = self.opened(*log)
+            explanation, imported, baseline = self.opened(*log)
         except InputError as error:
             return View(figure([], 60), str(error))
         scenario = change(imported, settings)
@@ -81,9 +81,11 @@ class OwnSessions(Panel):
             traced(scenario, lowered(scenario).writer, limit_reached, retain),
         )
         top = 1.05 * max(real.totals.peak_tokens, self.controls["limit"].max)
-        sentence = f"Real: {outcome_sentence(real)} What if: {outcome_sentence(what_if)}"
+        sentence = comparison(real.totals, what_if, baseline)
         rows = [
-            row for heading, rows in explanation.sections(2)[1:] for row in (("▸", heading), *rows)
+            row
+            for heading, rows in explanation.sections(2)[1:]
+            for row in (("", heading.upper()), *rows)
         ]
         return View(
             real_and_what_if.spec(real, what_if, top),
@@ -93,8 +95,18 @@ class OwnSessions(Panel):
         )
 
 
-def open_log(log: Path, config: Path | None) -> tuple[Explanation, Scenario]:
-    return explain(log, config), import_log(log, config)
+def open_log(log: Path, config: Path | None) -> tuple[Explanation, Scenario, float | None]:
+    """With the cost of replaying it unchanged: only that can be set against another replay's."""
+    scenario = import_log(log, config)
+    return explain(log, config), scenario, simulate(scenario).totals.cost
+
+
+def comparison(real: Totals, what_if: Trace, baseline: float | None) -> str:
+    against = "" if baseline is None else f" Replayed unchanged, it costs ${baseline:,.2f}."
+    return (
+        f"Real: {counted(real.compactions, 'compaction')}, {real.input_tokens:,} input tokens. "
+        f"What if: {outcome_sentence(what_if)}{against}"
+    )
 
 
 def own_sessions(home: Pathish | None = None) -> Panel:

@@ -1,7 +1,6 @@
 """`simlib.advise`."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from simlib.analysis.advice.curve import replay
@@ -18,7 +17,7 @@ from simlib.analysis.sentences import counted
 from simlib.analysis.sweeps.sources import with_prices
 from simlib.formats.catalogs import bundled_prices
 from simlib.formats.changes import change
-from simlib.formats.config import read_config
+from simlib.formats.config import config_of, read_config
 from simlib.formats.files import Pathish
 from simlib.formats.validation import refusal
 from simlib.model.display import html_table
@@ -112,9 +111,7 @@ def advise(
         raise refusal("", "", "give a Codex home or a workload, not both")
     if last < 1:
         raise refusal("", "last", "expected at least 1")
-    if config is None and home is not None and (Path(home).expanduser() / "config.toml").exists():
-        config = Path(home).expanduser() / "config.toml"
-    today = read_config(config, profile).scenario
+    today = read_config(config_of(home, config), profile).scenario
     wanted: dict[str, Any] = {"model": model, "window": window}
     overrides = {name: value for name, value in wanted.items() if value is not None}
     if workload is None:

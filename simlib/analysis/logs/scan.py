@@ -1,9 +1,8 @@
 """Every log of a Codex home at a glance."""
 
-import os
 import signal
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +13,9 @@ from simlib.analysis.logs.session import read_session
 from simlib.analysis.logs.skim import NotRoutine, Skim
 from simlib.analysis.logs.tracing import outline_of
 from simlib.analysis.logs.troubles import troubles_of
+from simlib.analysis.progress import cores, progress_bar
 from simlib.analysis.sentences import counted
-from simlib.formats.config import read_config
+from simlib.formats.config import config_of, read_config
 from simlib.formats.files import Pathish
 from simlib.formats.logs.files import Neighbours, find_logs
 from simlib.formats.logs.records import Log
@@ -27,9 +27,6 @@ TOTALS = ("requests", "input_tokens", "cached_input_tokens", "output_tokens", "c
 WORTH_A_LOOK = 5
 PARALLEL_BYTES = 20_000_000  # Below this, starting processes takes longer than it saves.
 BATCHES_PER_WORKER = 16
-
-Progress = Callable[[int, int], None]
-"""Called with the bytes read so far, and the bytes in all."""
 
 
 class Summary(NamedTuple):
@@ -126,21 +123,17 @@ def scan(
     config: Pathish | None = None,
     profile: str | None = None,
     *,
-    progress: Progress | None = None,
+    progress: bool = True,
 ) -> Scan:
     """Read every log of a Codex home, by default the user's own, on all cores."""
     logs = find_logs(home)
-    own_config = None if home is None else Path(home).expanduser() / "config.toml"
-    if config is None and own_config is not None and own_config.exists():
-        config = own_config
+    today = read_config(config_of(home, config), profile).scenario
     sizes = {path: size_of(path) for path in logs}
     found: dict[Path, Summary] = {}
-    done, whole = 0, sum(sizes.values())
-    for path, summary in summaries(sizes, read_config(config, profile).scenario):
-        found[path] = summary
-        done += sizes[path]
-        if progress is not None:
-            progress(done, whole)
+    with progress_bar("Reading logs", sum(sizes.values()), progress) as advance:
+        for path, summary in summaries(sizes, today):
+            found[path] = summary
+            advance(sizes[path])
     ordered = [found[path] for path in logs]
     errors = tuple(each.error for each in ordered if each.error)
     return Scan(Table(each for each in ordered if not each.error), errors)
@@ -200,8 +193,7 @@ def read_batch(paths: list[Path]) -> list[tuple[Path, Summary]]:
 
 def summaries(sizes: dict[Path, int], today: Scenario) -> Iterator[tuple[Path, Summary]]:
     reader = Reader(today, list(sizes))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = min(cores or 1, len(sizes))
+    workers = min(cores(), len(sizes))
     if workers < 2 or sum(sizes.values()) < PARALLEL_BYTES:
         yield from ((path, reader.summary(path)) for path in sizes)
         return

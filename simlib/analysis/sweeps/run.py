@@ -1,6 +1,5 @@
 """Runs a sweep's batches, on threads or on the caller's executor."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from simlib.analysis.progress import notify, progress_bar
+from simlib.analysis.progress import cores, notify, progress_bar
 from simlib.analysis.sweeps.axes import checked_axes
 from simlib.analysis.sweeps.plan import Grid, Plan, length_of
 from simlib.analysis.sweeps.result import Sweep
@@ -70,10 +69,6 @@ def sessions_in(given: Sessions) -> Mapping[Any, Scenario]:
     if not sessions:
         raise refusal("", "", "a sweep needs at least one scenario")
     return sessions
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Runner:

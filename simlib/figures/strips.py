@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from simlib.analysis.composition import size_of
 from simlib.analysis.histories import fates_at, history_before
 from simlib.figures.style import (
+    BLUE,
     COLOUR_OF,
     GROUP_OF,
     GROUPS,
@@ -120,4 +121,4 @@ def before_and_after(trace: Trace, index: int = 0, blamed: Collection[int] = ())
 
 def outline(position: int, row: int) -> Part:
     corners = {"x0": position, "x1": position + 1, "y0": row - 0.45, "y1": row + 0.45}
-    return corners | {"type": "rect", "line": {"color": RED, "width": 4}}
+    return corners | {"type": "rect", "line": {"color": BLUE, "width": 4}}

@@ -93,7 +93,7 @@ def cost_map(result: Sweep) -> Spec:
         "zmax": 100,
         "colorscale": COST_SCALE,
         "colorbar": {
-            "title": {"text": "% above the row's cheapest", "side": "right"},
+            "title": {"text": "% above the row's cheapest", "side": "right", "font": {"size": 13}},
             "thickness": 12,
             "outlinewidth": 0,
         },
@@ -123,18 +123,25 @@ def cost_and_forgetting(
     """From sweeps over `seed`, then `limit`: a curve for each, with a point for each limit."""
     styles = zip((BLUE, ORANGE, GREEN, PINK), ("solid", "dash", "dot", "dashdot"), strict=False)
     share = measure == "verbatim_share"
+    title, end = (
+        ("user text no longer verbatim (%)", 102) if share else ("compactions a session", 80)
+    )
     data: list[Part] = []
+    names = []
     for (name, result), (colour, dash) in zip(results.items(), styles, strict=False):
         x = (100 * (1 - result[measure]) if share else result[measure]).mean(axis=0)
-        curve = line(name, x, whole_costs(result).mean(axis=0), colour, dash, mode="lines+markers")
-        hover = "limit %{customdata:,}: $%{y:.2f}"
-        data.append(
-            curve
-            | {"customdata": list(result.axes["limit"]), "hovertemplate": hover, "showlegend": True}
-        )
-    x_axis = (
-        axis("user text no longer verbatim (%)", (-2, 102))
-        if share
-        else axis("compactions in a session", (0, 80))
-    )
-    return figure(data, 380, xaxis=x_axis, yaxis=axis(COST_AXIS, (0, top) if top else None))
+        y = whole_costs(result).mean(axis=0)
+        hover = {
+            "customdata": list(result.axes["limit"]),
+            "hovertemplate": "limit %{customdata:,}: $%{y:.2f}",
+        }
+        data.append(line(name, x, y, colour, dash, mode="lines+markers") | hover)
+        if (inside := np.flatnonzero((x <= end) & (y <= (top or np.inf)))).size:
+            side = "right" if x[inside[0]] > 0.7 * end else "left"
+            names.append(
+                label(
+                    f" {name} ", x[inside[0]], y[inside[0]], colour, xanchor=side, yanchor="bottom"
+                )
+            )
+    y_axis = axis(COST_AXIS, (0, top) if top else None)
+    return figure(data, 380, xaxis=axis(title, (-2, end)), yaxis=y_axis, annotations=names)

@@ -58,7 +58,8 @@ UNKNOWN_MODEL = CatalogEntry(
     context_window=272_000,
     max_context_window=272_000,
     truncation_policy=TruncationPolicy("bytes", 10_000),
-    instructions_bytes=20_751,
+    instructions_bytes=17_119,
+    estimated_instructions_bytes=20_903,
 )
 """What Codex assumes of a model that is not in its catalog."""
 

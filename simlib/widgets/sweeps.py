@@ -53,7 +53,7 @@ class SweepPanel(Panel):
 
     def clicked(self, trace: Any, at: Any, state: Any) -> None:
         if at.point_inds:
-            self.open(self.pick(trace, at))
+            self.show_run(self.pick(trace, at))
 
     def refresh(self) -> None:
         if self.timer is not None:
@@ -69,7 +69,7 @@ class SweepPanel(Panel):
         self.cells = cells
         super().refresh()
 
-    def open(self, scenario: Scenario) -> None:
+    def show_run(self, scenario: Scenario) -> None:
         trace = simulate(scenario)
         limit = scenario.config.model_auto_compact_token_limit
         sentence = f"The run at a limit of {limit:,}: {outcome_sentence(trace)}"
@@ -126,14 +126,12 @@ def cost_curve(session: Scenario | None = None) -> Panel:
         config = config_lines(change(start, settings, limit=limits[best]))
         return View(figures.cost_curve.spec(result, top), sentence, config=config)
 
+    seconds = sorted({60.0, 1_800.0, 43_200.0, start.server.cache_seconds})
+    lifetimes = [(f"{each / 60:g} min", each) for each in seconds]
     controls = {
         "reread_tokens": reread_slider(),
         "model": model_choice(start),
-        "cache_seconds": choice(
-            "cache lasts (s)",
-            sorted({60.0, 1_800.0, 43_200.0, start.server.cache_seconds}),
-            start.server.cache_seconds,
-        ),
+        "cache_seconds": choice("cache lasts", lifetimes, start.server.cache_seconds),
     }
     panel: Panel = SweepPanel(
         view, controls, lambda _, at: change(start, panel.values, limit=round(at.xs[0]))
@@ -143,7 +141,7 @@ def cost_curve(session: Scenario | None = None) -> Panel:
 
 def cost_map(session: Scenario | None = None) -> Panel:
     """Cost over the limit and the size of tool output, with the troubled regions marked."""
-    start = session or workload()
+    start = session or workload(output_bytes_per_token=2.5)
 
     def view(cells: int, **settings: Any) -> View:
         scenario = change(start, settings)

@@ -50,9 +50,9 @@ ipywidgets.VBox([slider, figure, live.Fitter()]).add_class("simlib-panel")
 """
 PRESS = """(panel, key) => new Promise(done => {
     const start = performance.now();
-    const late = setTimeout(() => done(null), 3000);  // The figure did not change.
+    setTimeout(() => done(null), 3000);  // The figure did not change.
     panel.querySelector(".js-plotly-plot").once("plotly_update", () =>
-        requestAnimationFrame(() => setTimeout(() => { clearTimeout(late); done(performance.now() - start); })));
+        requestAnimationFrame(() => setTimeout(() => done(performance.now() - start))));
     panel.querySelector(".noUi-handle").dispatchEvent(new KeyboardEvent("keydown", {key}));
 })"""
 

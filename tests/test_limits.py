@@ -89,6 +89,9 @@ code_mode_host_output_truncation = true
         ('profile = "a"', "profile"),
         (f"[features]\n{LIMIT} = 9", "features"),
         (f"[mcp_servers.a.env]\n{LIMIT} = 9", "mcp_servers.a.env"),
+        ("[features.auto_compact]\nenabled = false", "features.auto_compact"),
+        (f"[features.async_compaction]\n{LIMIT} = 9", "features.async_compaction"),
+        ('[features.token_budget]\nenabled = true\nauto_compact_fallback_prompt = "x"', "buffer"),
         ('model_provider = "nobody"', "model_provider"),
         ('model_catalog_json = "absent.json"', "absent.json"),
         ("model_post_turn_compact_threshold_percent = 101", "percent"),
@@ -107,7 +110,7 @@ def test_a_config_as_windows_saves_it_reads_the_same(limits):
 def test_a_profile_is_layered_over_the_config(limits, tmp_path):
     (tmp_path / "big.config.toml").write_text("model_context_window = 400000")
     assert limits(f"{LIMIT} = 300000", "--profile", "big")["auto_compact_limit"] == 300_000
-    assert "small.config.toml" in limits("", "--profile", "small")
+    assert "no small.config.toml" in remarks(limits("", "--profile", "small"))
 
 
 def test_a_catalog_beats_the_cache_which_beats_the_bundled_models(limits, tmp_path):

@@ -76,7 +76,7 @@ def test_a_file_that_is_no_scenario_is_refused(command, tmp_path, content, cause
 
 
 def test_a_file_as_windows_saves_it_reads_the_same(tmp_path):
-    text = "\n\n" + json.dumps(EXAMPLE, indent="\t") + "\n\n"
+    text = "\n\n" + json.dumps(EXAMPLE, indent="\t").replace("40000", "4.0e4") + "\n\n"
     (path := tmp_path / "s.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert simlib.load(path) == simlib.scenario(EXAMPLE)
 

@@ -90,7 +90,8 @@ def meter_text(shape: Geometry) -> str:
 
 def floor_text(shape: Geometry) -> str:
     best, worst = (
-        f"{floor:,} ({floor / shape.window:.0%})" for floor in (shape.best_floor, shape.worst_floor)
+        f"{floor:,} ({floor / max(1, shape.window):.0%})"
+        for floor in (shape.best_floor, shape.worst_floor)
     )
     if best == worst:
         return f"about {best} of the window is in use"
@@ -141,7 +142,7 @@ def warnings(shape: Geometry) -> Iterator[str]:
     ceiling = min(shape.clamp + shape.buffer, shape.usable) if in_total else shape.usable
     trigger = shape.fires_at if in_total else shape.usable
     if shape.auto_compact_limit == 0:
-        yield "A limit of 0 or less does not mean off: Codex compacts before every request."
+        yield "A limit or a window of 0 or less does not mean off: Codex compacts before every request."
     elif shape.best_floor >= trigger:
         yield "A fresh window is already at the limit, so Codex compacts after every step."
     elif trigger <= shape.worst_floor < ceiling:

@@ -4,25 +4,30 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from simlib.formats.catalogs import Catalog, bundled_models, bundled_prices, read_catalog
 from simlib.formats.config_keys import Note, stray_keys
 from simlib.formats.files import Pathish, codex_home, read_text
-from simlib.formats.scenarios import check_texts, modelled_keys
+from simlib.formats.scenarios import modelled_keys
 from simlib.formats.validation import refusal, validated
 from simlib.model.config import Config
 from simlib.model.errors import InputError
 from simlib.model.fields import Tokens
 from simlib.model.scenario import Provider, Scenario
 
-BUILT_IN_PROVIDERS = {"openai": True, "amazon-bedrock": True, "ollama": False, "lmstudio": False}
+BUILT_IN_PROVIDERS = {
+    "openai": True,
+    "amazon-bedrock": True,
+    "amazon-bedrock-runtime": True,
+    "ollama": False,
+    "lmstudio": False,
+}
 """Whether each compacts remotely."""
 AZURE_HOST = r"(openai|cognitiveservices|aoai)\.azure\.|azure-api\.|azurefd\.|windows\.net/openai"
 PROMPT_FILE = "experimental_compact_prompt_file"
-LIMIT = "model_auto_compact_token_limit"
 
 
 class Setup(NamedTuple):
@@ -34,11 +39,15 @@ class Setup(NamedTuple):
     path: Path | None  # None when there is no config file.
 
 
+class Capabilities(msgspec.Struct, frozen=True):
+    remote_compaction: Literal["unsupported", "v2"] | None = None
+
+
 class ProviderTable(msgspec.Struct):
     name: str = ""
     base_url: str = ""
     stream_max_retries: Tokens = Provider().stream_max_retries
-    capabilities: dict[str, Any] = {}
+    capabilities: Capabilities = Capabilities()
 
 
 class Wiring(msgspec.Struct):
@@ -57,10 +66,11 @@ def read_config(path: Pathish | None = None, profile: str | None = None) -> Setu
     file = codex_home() / "config.toml" if path is None else Path(path).expanduser()
     found = path is not None or file.exists()
     table = read_layer(file) if found else {}
+    notes: list[Note] = []
     if profile is not None:
-        table = with_profile(table, file, profile)
+        table = with_profile(table, file, profile, notes)
     wiring = validated(table, Wiring, str(file))
-    notes = stray_keys(table, str(file))
+    notes += stray_keys(table, str(file))
     scenario = Scenario(
         config=with_prompt_file(config_in(table, file), wiring, file),
         provider=provider_in(wiring, file),
@@ -68,7 +78,6 @@ def read_config(path: Pathish | None = None, profile: str | None = None) -> Setu
         prices=bundled_prices().prices,
         steps=(),
     )
-    check_texts(scenario, str(file))
     return Setup(scenario, tuple(notes), frozenset(key_paths(table)), file if found else None)
 
 
@@ -97,11 +106,17 @@ def read_layer(file: Path) -> dict[str, Any]:
     return table
 
 
-def with_profile(table: dict[str, Any], file: Path, profile: str) -> dict[str, Any]:
+def with_profile(
+    table: dict[str, Any], file: Path, profile: str, notes: list[Note]
+) -> dict[str, Any]:
     if profile in table.get("profiles", {}):
         cause = f"Codex refuses --profile beside this table; move it to {profile}.config.toml"
         raise refusal(str(file), f"profiles.{profile}", cause)
-    return merged(table, read_layer(file.parent / f"{profile}.config.toml"))
+    layer = file.parent / f"{profile}.config.toml"
+    if not layer.exists():
+        notes.append(Note(None, f"There is no {layer.name}, so Codex passes over --profile."))
+        return table
+    return merged(table, read_layer(layer))
 
 
 def merged(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
@@ -113,19 +128,21 @@ def merged(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
 
 def config_in(table: dict[str, Any], file: Path) -> Config:
     keys = modelled_keys(table, None)
-    if isinstance(keys.get(LIMIT), int) and keys[LIMIT] < 0:
-        keys[LIMIT] = 0  # Codex takes it, and compacts just as it does at 0.
+    for key in ("model_auto_compact_token_limit", "model_context_window"):
+        if isinstance(keys.get(key), int) and keys[key] < 0:
+            keys[key] = 0  # Codex takes it, and compacts just as it does at 0.
     return validated(keys, Config, str(file))
 
 
 def with_prompt_file(config: Config, wiring: Wiring, file: Path) -> Config:
-    if wiring.experimental_compact_prompt_file is None or (config.compact_prompt or "").strip():
+    if wiring.experimental_compact_prompt_file is None:
         return config
     try:
         prompt = read_text(beside(file, wiring.experimental_compact_prompt_file))
     except InputError as error:
         raise refusal(str(file), PROMPT_FILE, str(error)) from None
-    return msgspec.structs.replace(config, compact_prompt=prompt)
+    inline = (config.compact_prompt or "").strip()
+    return msgspec.structs.replace(config, compact_prompt=inline or prompt)
 
 
 def beside(file: Path, path: str) -> Path:
@@ -134,6 +151,8 @@ def beside(file: Path, path: str) -> Path:
 
 def provider_in(wiring: Wiring, file: Path) -> Provider:
     name = wiring.model_provider
+    if "openai" in wiring.model_providers:
+        raise refusal(str(file), "model_providers.openai", "Codex reserves this name")
     if name in BUILT_IN_PROVIDERS:
         return Provider(remote_compaction=BUILT_IN_PROVIDERS[name])
     if name not in wiring.model_providers:
@@ -146,7 +165,7 @@ def provider_in(wiring: Wiring, file: Path) -> Provider:
         or table.name.lower() == "azure"
         or re.search(AZURE_HOST, table.base_url.lower()) is not None
     )
-    declared = table.capabilities.get("remote_compaction")
+    declared = table.capabilities.remote_compaction
     return Provider(remote if declared is None else declared == "v2", table.stream_max_retries)
 
 

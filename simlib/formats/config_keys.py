@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from simlib.formats.validation import nearest, refusal
+from simlib.formats.validation import nearest, refusal, unknown_key
 from simlib.model.config import Config, Features, TokenBudget
 
 TOP_LEVEL = (
@@ -14,11 +14,15 @@ TOP_LEVEL = (
     "model_catalog_json",
 )
 FEATURES = (*Features.__struct_fields__, "async_compaction_root_only", "context_management")
-BUDGET_KEYS = (
-    *TokenBudget.__struct_fields__,
-    "use_history_notes_extension",
-    "context_window_as_tool_output",
-)
+FEATURE_TABLES = {
+    "async_compaction": ("enabled", "model_async_compact_threshold_percent"),
+    "token_budget": (
+        *TokenBudget.__struct_fields__,
+        "use_history_notes_extension",
+        "context_window_as_tool_output",
+    ),
+}
+"""Codex refuses any other key in these."""
 LOOKS_RELEVANT = re.compile(
     r"compact|context.?(window|length|limit|size)|max.?context|token.?(limit|budget)|num.?ctx|truncat",
     re.IGNORECASE,
@@ -78,11 +82,13 @@ def legacy_profiles(profiles: dict[str, dict[str, Any]]) -> Iterator[Note]:
 
 def stray_features(features: dict[str, Any], source: str) -> Iterator[Note]:
     for key, value in features.items():
-        if key not in FEATURES:
-            yield from strays_under(("features", key), value, source)
-    if isinstance(budget := features.get("token_budget"), dict):
-        for key in budget.keys() - BUDGET_KEYS:
-            raise refusal(source, "features.token_budget", f"Codex refuses the key `{key}` here")
+        strays = [] if key in FEATURES else list(strays_under(("features", key), value, source))
+        if isinstance(value, dict) and strays:
+            raise refusal(source, f"features.{key}", "Codex refuses this table")
+        yield from strays
+        if isinstance(value, dict) and key in FEATURE_TABLES:
+            for inner in sorted(value.keys() - FEATURE_TABLES[key]):
+                raise refusal(source, f"features.{key}", unknown_key(inner, FEATURE_TABLES[key]))
 
 
 def strays_under(path: tuple[str, ...], value: Any, source: str) -> Iterator[Note]:

@@ -1,5 +1,6 @@
 """Reading and writing a file, and finding those that ship with the package."""
 
+import json
 import os
 from pathlib import Path
 from typing import Any
@@ -47,11 +48,10 @@ def read_text(path: Pathish) -> str:
 
 
 def read_json(path: Pathish) -> Any:
-    import json  # It names the line of a mistake, and sees a key that is given twice.
-
+    """By `json`, which names the line of a mistake and can see a key that is given twice."""
     text = read_text(path)
     try:
-        return json.loads(text, object_pairs_hook=without_repeats)
+        return json.loads(text, object_pairs_hook=without_repeats, parse_float=whole_if_it_can)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{path}: {place}: not valid JSON: {error.msg}") from None
@@ -59,6 +59,12 @@ def read_json(path: Pathish) -> Any:
         raise InputError(f"{path}: nested too deeply") from None
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def whole_if_it_can(text: str) -> float | int:
+    """A size such as 4e4 or 40000.0, which is how many programs write one."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

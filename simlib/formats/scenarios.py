@@ -1,5 +1,6 @@
 """Scenarios: from a file, from Python, and back to JSON."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from simlib.formats.catalogs import bundled_models, bundled_prices
-from simlib.formats.files import Pathish, read_json, shipped
+from simlib.formats.files import Pathish, read_json, shipped, whole_if_it_can
 from simlib.formats.validation import nearest, refusal, unknown_key, validated
 from simlib.model.catalog import UNKNOWN_MODEL, find_model
 from simlib.model.config import Config, Features, TokenBudget
@@ -47,7 +48,8 @@ def example(name: str) -> Scenario:
 def plain(value: Any) -> Any:
     """Records, numpy numbers and enumerations as the plain data that a file would hold."""
     try:
-        return msgspec.to_builtins(value, enc_hook=lambda number: number.tolist())
+        data = msgspec.to_builtins(value, enc_hook=lambda number: number.tolist())
+        return json.loads(json.dumps(data), parse_float=whole_if_it_can)
     except (AttributeError, TypeError) as error:
         raise refusal(
             "", "", f"a scenario holds only numbers, text, lists and dicts ({error})"
@@ -113,10 +115,6 @@ def check_length(steps: tuple[Step, ...], source: str) -> None:
 
 
 def check_texts(parsed: Scenario, source: str) -> None:
-    budget = parsed.config.features.budget
-    if budget.auto_compact_fallback_prompt and budget.auto_compact_fallback_buffer_tokens is None:
-        cause = "auto_compact_fallback_prompt needs auto_compact_fallback_buffer_tokens"
-        raise refusal(source, "config.features.token_budget", cause)
     try:
         msgspec.json.encode(parsed)
     except UnicodeError:

@@ -45,6 +45,7 @@ def plain_cause(cause: str, shapes: list[Any]) -> str:
     if cause.startswith("Invalid enum value"):
         choices = [str(c) for shape in shapes for c in get_args(shape) if isinstance(c, str)]
         return f"expected one of {', '.join(choices)}"
+    cause = cause.replace("got `float`", "got a fraction")
     cause = cause.replace("Object missing required field", "missing the key")
     cause = re.sub(r"`(\w+) \| ", r"`\1` or `", cause.replace(" | null`", "`"))
     cause = re.sub(r"`\w+`", lambda name: PLAIN_WORDS.get(name[0], name[0]), cause)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from simlib.model.fields import Limit, Name, Percent, Record, Tokens, Window
+from simlib.model.fields import Limit, Name, Percent, Record, Window
 
 
 class TokenBudget(Record, frozen=True):
@@ -13,7 +13,14 @@ class TokenBudget(Record, frozen=True):
     reminder_message_template: str | None = None
     guidance_message: str | None = None
     auto_compact_fallback_prompt: str | None = None
-    auto_compact_fallback_buffer_tokens: Tokens | None = None
+    auto_compact_fallback_buffer_tokens: Window | None = None
+
+    def __post_init__(self) -> None:
+        template, buffer = self.reminder_message_template, self.auto_compact_fallback_buffer_tokens
+        if self.enabled and template is not None and not template.strip():
+            raise ValueError("reminder_message_template must not be empty")
+        if self.enabled and (self.auto_compact_fallback_prompt or "").strip() and buffer is None:
+            raise ValueError("a fallback prompt needs auto_compact_fallback_buffer_tokens")
 
 
 class Features(Record, frozen=True):
@@ -31,7 +38,7 @@ class Features(Record, frozen=True):
 
 class Config(Record, frozen=True):
     model: Name | None = None
-    model_context_window: Window | None = None
+    model_context_window: Limit | None = None
     model_auto_compact_token_limit: Limit | None = None
     model_auto_compact_token_limit_scope: Literal["total", "body_after_prefix"] = "total"
     model_post_turn_compact_threshold_percent: Percent = 0

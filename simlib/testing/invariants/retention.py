@@ -103,8 +103,8 @@ def retention_budget(trace: Trace) -> Iterator[Finding]:
         for pool in pools(one, trace.scenario):
             pairs = [(item, one.kept[item.id]) for item in pool.members if item.id in one.kept]
             spent = sum(pool.cost(kept) for _, kept in pairs)
-            allowance = MARKER_TOKENS * any(kept.bytes != kept.original_bytes for _, kept in pairs)
-            if spent > pool.budget + allowance:
+            # A cut can leave a message exactly as long as it was, so any may hold a marker.
+            if spent > pool.budget + MARKER_TOKENS:
                 problem = f"{spent} tokens were kept under a budget of {pool.budget}"
                 yield at(one.compaction, problem, (item.id for item, _ in pairs))
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from heapq import merge
 from typing import NamedTuple
 
+from simlib.model.collector import collector_paused
 from simlib.model.records import Checkpoint, Entry
 from simlib.model.trace import Trace
 
@@ -15,6 +16,7 @@ class Rebuilt(NamedTuple):
     lines_read: int
 
 
+@collector_paused()
 def record(trace: Trace) -> tuple[Line, ...]:
     """Every item as it was written, and every checkpoint. Rolled-back turns are left out."""
     met = {fate.item for fate in trace.fates} | {entry.id for entry in trace.history}

@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 from simlib.formats.changes import change
 from simlib.formats.scenarios import scenario
 from simlib.formats.validation import refusal, validated
+from simlib.model.collector import collector_paused
 from simlib.model.scenario import Scenario, Workload
 from simlib.model.steps import Response, Size, Step, Tool
 from simlib.rules.ciphertext import reasoning_bytes
@@ -62,6 +63,7 @@ PRESETS = {
 WORKLOAD_KEYS = Workload.__struct_fields__
 
 
+@collector_paused()
 def workload(preset: str = "everyday-coding", **keys: Any) -> Scenario:
     """A generated session. The same arguments always give the same one.
 

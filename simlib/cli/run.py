@@ -8,6 +8,7 @@ from simlib.cli.options import add_html, add_json
 from simlib.cli.output import print_json, print_line, print_table
 from simlib.engine.simulate import simulate
 from simlib.formats.scenarios import load
+from simlib.model.collector import collector_paused
 from simlib.model.errors import InputError
 from simlib.model.trace import Trace
 
@@ -31,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_json(parser)
 
 
+@collector_paused()
 def execute(options: Namespace) -> None:
     if options.html and len(options.scenarios) > 1:
         raise InputError("--html takes one scenario at a time")

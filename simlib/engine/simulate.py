@@ -1,8 +1,5 @@
 """A scenario in, a trace out."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from math import isnan
 
@@ -13,6 +10,7 @@ from simlib.engine.setup import lower_models, lower_settings
 from simlib.engine.state import Queue, Session, Tally
 from simlib.engine.tracer import Tracer
 from simlib.engine.turns import play
+from simlib.model.collector import collector_paused
 from simlib.model.display import Table
 from simlib.model.records import Totals
 from simlib.model.scenario import Scenario
@@ -24,6 +22,7 @@ from simlib.rules.retention import Retain
 from simlib.rules.triggers import Trigger, limit_reached
 
 
+@collector_paused()
 def simulate(
     scenario: Scenario, *, trigger: Trigger = limit_reached, retain: Retain = retention.retain
 ) -> Trace:
@@ -32,18 +31,6 @@ def simulate(
         raise TypeError("simulate takes what simlib.load, simlib.scenario or simlib.workload gives")
     writer = ScriptWriter(scenario.steps, scenario.server, scenario.model_names)
     return traced(scenario, writer, trigger, retain)
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """A trace is many small tuples and no cycles; scanning it again and again doubles the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @collector_paused()

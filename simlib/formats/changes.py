@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from simlib.formats.scenarios import check_models, parse, plain, to_dict
+from simlib.formats.scenarios import check_models, parse, plain, settings_of
 from simlib.formats.validation import nearest, refusal
 from simlib.model.config import TokenBudget
 from simlib.model.scenario import Scenario
@@ -55,7 +55,7 @@ def change(
     change(scenario, limit=150_000, route="local")
     change(scenario, {"server.summary_bytes": 8_000, "model": "gpt-5.5"})
     """
-    data = to_dict(replace(scenario, steps=()))
+    data = settings_of(scenario) | {"steps": []}
     for name, value in {**(settings or {}), **named}.items():
         given = str(value) if isinstance(value, Word) else plain(value)
         if (path := setting_path(name)) == "route":

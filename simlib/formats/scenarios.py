@@ -11,6 +11,7 @@ from simlib.formats.catalogs import bundled_models, bundled_prices
 from simlib.formats.files import Pathish, read_json, shipped, whole_if_it_can
 from simlib.formats.validation import nearest, refusal, unknown_key, validated
 from simlib.model.catalog import UNKNOWN_MODEL, find_model
+from simlib.model.collector import collector_paused
 from simlib.model.config import Config, Features, TokenBudget
 from simlib.model.fields import MAX_REQUESTS
 from simlib.model.scenario import FORMAT_VERSION, Scenario
@@ -20,6 +21,7 @@ MAX_TOOL_CALLS = 5 * MAX_REQUESTS
 MISSPELT = 0.87  # How like one of our keys an unknown config key must be to count as a slip.
 
 
+@collector_paused()
 def load(path: Pathish) -> Scenario:
     """Read a scenario file. Bad input raises `InputError`, with the place and the cause."""
     return parse(read_json(path), str(path))
@@ -134,37 +136,30 @@ def check_models(resolved: Scenario, source: str) -> None:
             raise refusal(source, f"{place}.model", cause)
 
 
-def to_dict(resolved: Scenario) -> dict[str, Any]:
-    """The scenario as its file would hold it: without defaults, bundled models or prices."""
+def settings_of(resolved: Scenario) -> dict[str, Any]:
+    """All but the steps, as a file would hold it: without defaults, bundled models or prices."""
     bundled = bundled_prices().prices
     own = replace(
         resolved,
         models=() if resolved.models == bundled_models().models else resolved.models,
         prices={name: p for name, p in resolved.prices.items() if bundled.get(name) != p},
+        steps=(),
     )
-    data = msgspec.json.decode(msgspec.json.encode(own))
-    return {"version": FORMAT_VERSION} | {
-        key: pruned(value)
-        for key, value in data.items()
-        if key in ("steps", "workload") or pruned(value)
-    }
+    return {"version": FORMAT_VERSION, **differences(own, Scenario(steps=()))}
 
 
-def pruned(value: Any) -> Any:
-    """Without the empty tables and zero gaps that say nothing. A list keeps its length."""
-    if isinstance(value, list):
-        return [pruned(element) for element in value]
-    if not isinstance(value, dict):
-        return value
-    table = {key: pruned(element) for key, element in value.items()}
-    return {
-        key: element
-        for key, element in table.items()
-        if element not in ({}, []) and (key, element) not in DEFAULTS
-    }
-
-
-DEFAULTS = (("after_seconds", 0), ("bytes_per_token", 4), ("cache_seconds", 300))
+def differences(record: msgspec.Struct, blank: msgspec.Struct) -> dict[str, Any]:
+    """msgspec omits a default only if it is the very same object; this omits an equal one too."""
+    data = {}
+    for key, value in msgspec.structs.asdict(record).items():
+        if value != (usual := getattr(blank, key)):
+            nested = isinstance(usual, msgspec.Struct)
+            data[key] = (
+                differences(value, usual)
+                if nested
+                else msgspec.json.decode(msgspec.json.encode(value))
+            )
+    return data
 
 
 def dumps(resolved: Scenario) -> str:
@@ -173,7 +168,6 @@ def dumps(resolved: Scenario) -> str:
     def compact(value: Any) -> str:
         return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
 
-    data = to_dict(resolved)
-    steps = ",\n".join(f"  {compact(step)}" for step in data.pop("steps"))
-    head = "".join(f' "{key}": {compact(value)},\n' for key, value in data.items())
+    head = "".join(f' "{key}": {compact(value)},\n' for key, value in settings_of(resolved).items())
+    steps = ",\n".join(f"  {compact(step)}" for step in resolved.steps)
     return f'{{\n{head} "steps": [\n{steps}\n ]\n}}\n'

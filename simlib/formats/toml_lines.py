@@ -3,9 +3,7 @@
 import json
 from typing import Any
 
-from msgspec.structs import replace
-
-from simlib.formats.scenarios import to_dict
+from simlib.formats.scenarios import settings_of
 from simlib.model.scenario import Scenario
 
 LIMIT_KEYS = (
@@ -19,9 +17,7 @@ LIMIT_KEYS = (
 
 def config_lines(scenario: Scenario, limits_only: bool = False) -> str:
     """To paste at the very top of config.toml: below a table, a key belongs to that table."""
-    config = {"model": scenario.first_model} | to_dict(replace(scenario, steps=())).get(
-        "config", {}
-    )
+    config = {"model": scenario.first_model} | settings_of(scenario).get("config", {})
     if limits_only:
         return "\n".join(assignments({k: v for k, v in config.items() if k in LIMIT_KEYS}, ""))
     features = config.get("features", {})

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from simlib.formats.validation import nearest
+from simlib.model.collector import collector_paused
 from simlib.model.trace import Trace
 from simlib.testing.invariants import INVARIANTS
 from simlib.testing.myths import MYTHS
@@ -62,6 +63,7 @@ def violations(
     )
 
 
+@collector_paused()
 def check(trace: Trace, *, only: Choice | None = None, skip: Choice = ()) -> None:
     """Raise a `Violation`, which is an AssertionError, if the trace breaks one of Codex's rules.
 

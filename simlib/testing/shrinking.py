@@ -1,13 +1,14 @@
 """Making a failing scenario smaller by editing it as its file would hold it.
 
 Hypothesis shrinks the choices behind a scenario, and must draw it again for each try. Deleting
+import json
 from the scenario itself takes a fraction of the tries, which suits a notebook.
 """
 
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from simlib.formats.scenarios import scenario, to_dict
+from simlib.formats.scenarios import dumps, scenario
 from simlib.model.errors import InputError
 from simlib.model.scenario import Scenario
 
@@ -17,7 +18,7 @@ COUNTS = ("repeat", "images")
 
 def shrink(failing: Scenario, fails: Callable[[Scenario], bool]) -> Iterator[Scenario]:
     """Yield ever simpler scenarios that still fail, until no single edit gives another."""
-    data, tried, start = to_dict(failing), set(), 0
+    data, tried, start = json.loads(dumps(failing)), set(), 0
     del data["version"]
     while True:
         edits = list(simpler(data, "", False))

@@ -13,6 +13,7 @@ from simlib.analysis.logs.wording import LEGEND, Row, account_rows, title
 from simlib.analysis.sentences import outcome_sentence, sum_text
 from simlib.formats.files import Pathish
 from simlib.formats.logs.records import openings
+from simlib.model.collector import collector_paused
 from simlib.model.display import html_table
 from simlib.model.errors import printable
 from simlib.model.trace import Trace
@@ -96,6 +97,7 @@ def current_window(trace: Trace) -> int:
     return trace.compactions[-1].window if trace.compactions else 0
 
 
+@collector_paused()
 def explain(
     path: Pathish | None = None,
     config: Pathish | None = None,

@@ -18,6 +18,7 @@ from simlib.formats.catalogs import BUDGET_TEXTS, Catalog, bundled_models
 from simlib.formats.files import Pathish
 from simlib.formats.logs.items import LogItem
 from simlib.model.catalog import find_model
+from simlib.model.collector import collector_paused
 from simlib.model.config import TokenBudget
 from simlib.model.fields import MAX_BYTES, MAX_TOKENS
 from simlib.model.scenario import Context, Scenario, Server
@@ -37,6 +38,7 @@ def import_log(
     return scenario_of(open_session(path, config, profile))
 
 
+@collector_paused()
 def scenario_of(session: Session) -> Scenario:
     base = surroundings(session)
     own = [turn for turn in session.turns if not turn.inherited]

@@ -14,6 +14,7 @@ from simlib.formats.config import read_config
 from simlib.formats.files import Pathish
 from simlib.formats.logs.files import Neighbours, newest_log
 from simlib.formats.logs.records import Log
+from simlib.model.collector import collector_paused
 from simlib.model.scenario import Scenario
 from simlib.rules.estimates import tokens_in
 
@@ -38,6 +39,7 @@ def open_session(path: Pathish | None, config: Pathish | None, profile: str | No
     return read_session(newest_log() if path is None else Path(path).expanduser(), today)
 
 
+@collector_paused()
 def read_session(path: Path, today: Scenario, neighbours: Neighbours | None = None) -> Session:
     log = Log(path, neighbours)
     grouper = Grouper(log)

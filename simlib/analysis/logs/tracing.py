@@ -9,6 +9,7 @@ from simlib.analysis.logs.reasons import reached
 from simlib.analysis.logs.session import Session, open_session
 from simlib.formats.files import Pathish
 from simlib.formats.logs.records import seconds_between
+from simlib.model.collector import collector_paused
 from simlib.model.display import Table
 from simlib.model.records import (
     Checkpoint,
@@ -29,6 +30,7 @@ from simlib.rules.fates import fates_between
 from simlib.rules.limits import percent_left
 
 
+@collector_paused()
 def read_log(path: Pathish, config: Pathish | None = None, profile: str | None = None) -> Trace:
     """A Codex log (.jsonl or .jsonl.zst) as a trace. `config` defaults to the user's own."""
     return trace_of(open_session(path, config, profile))

@@ -24,6 +24,7 @@ from simlib.rules import (
     limits,
     notices,
     overflow,
+    placement,
     retention,
     triggers,
     truncation,
@@ -95,8 +96,9 @@ def test_an_original_image_costs_a_token_for_each_patch_up_to_ten_thousand(width
 @seeded
 @given(st.integers(0, 50_000))
 def test_the_assumed_ciphertext_is_estimated_on_the_fitted_line(count):
-    estimate = estimates.estimate(Kind.REASONING, ciphertext.reasoning_bytes(count))
-    assert estimate == round(1.144 * count + 9)
+    size = ciphertext.reasoning_bytes(count)
+    assert isinstance(size, int)
+    assert estimates.estimate(Kind.REASONING, size) == round(1.144 * count + 9)
 
 
 @seeded
@@ -183,6 +185,40 @@ def test_retention_keeps_order_and_unread_mail_shares_the_local_budget(history, 
 
 
 @seeded
+@given(histories(), st.sampled_from(Route))
+def test_retained_sizes_are_whole_numbers(history, route):
+    for item in retention.retain(history, LOCAL._replace(route=route)):
+        counts = (item.bytes, item.estimate, item.extra_bytes, item.images, item.head_bytes)
+        assert {type(count) for count in counts} == {int}
+
+
+@seeded
+@given(st.sampled_from(Kind))
+def test_each_kind_is_rebuilt_or_retained_by_the_remote_route_or_neither(kind):
+    assert placement.is_rebuilt(kind) == (kind in ("tools", "instructions", "context"))
+    assert bool(retention.retain([message(400, kind)], SETTINGS)) == (
+        kind in ("user", "hook", "summary")
+    )
+
+
+@seeded
+@given(st.integers(30, 40), st.booleans())
+def test_images_count_against_the_remote_budget_unless_that_is_switched_off(images, counted):
+    settings = SETTINGS._replace(compaction_image_budget=counted)
+    (kept,) = retention.retain([with_images(message(400), images, 7_373)], settings)
+    assert kept.images == (min(images, (64_000 - 100) // 1_844) if counted else images)
+    assert isinstance(kept.images, int)
+
+
+@seeded
+@given(st.lists(st.booleans(), max_size=8))
+def test_two_selections_merge_back_into_their_history(sides):
+    history = [message(400, id=number) for number in range(len(sides))]
+    some, others = ([item for item in history if sides[item.id] is side] for side in (True, False))
+    assert retention.in_order(some, others) == history
+
+
+@seeded
 @given(histories())
 def test_retries_shed_the_oldest_item_and_an_output_right_after_its_call(history):
     wanted = sorted(history, key=lambda item: (item.call_id or item.id, item.id))
@@ -190,8 +226,9 @@ def test_retries_shed_the_oldest_item_and_an_output_right_after_its_call(history
 
 
 @seeded
-@given(histories(), tiny, offsets)
-def test_the_remote_route_blanks_as_few_trailing_outputs_as_make_it_fit(history, some, offset):
+@given(histories(), st.lists(sizes, max_size=4), tiny, offsets)
+def test_the_remote_route_blanks_as_few_outputs_as_make_it_fit(history, outputs, some, offset):
+    history += [new_item(Kind.OUTPUT, size, 29, 4.0) for size in outputs]
     savings = []
     for item in reversed(history):
         if item.kind is not Kind.OUTPUT:

@@ -55,7 +55,7 @@ def change(
     change(scenario, limit=150_000, route="local")
     change(scenario, {"server.summary_bytes": 8_000, "model": "gpt-5.5"})
     """
-    data = settings_of(scenario) | {"steps": []}
+    data: dict[str, Any] = settings_of(scenario) | {"steps": []}
     for name, value in {**(settings or {}), **named}.items():
         given = str(value) if isinstance(value, Word) else plain(value)
         if (path := setting_path(name)) == "route":

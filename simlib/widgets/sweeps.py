@@ -20,7 +20,7 @@ from simlib.formats.toml_lines import config_lines
 from simlib.model.errors import InputError
 from simlib.model.scenario import Scenario
 from simlib.rules.limits import clamp
-from simlib.widgets.controls import choice, model_choice, route_choice, slider
+from simlib.widgets.controls import choice, model_names, route_choice, slider
 from simlib.widgets.panel import Panel, View
 
 REST_SECONDS = 0.35  # A control that has been still this long counts as released.
@@ -126,11 +126,12 @@ def cost_curve(session: Scenario | None = None) -> Panel:
         config = config_lines(change(start, settings, limit=limits[best]))
         return View(figures.cost_curve.spec(result, top), sentence, config=config)
 
+    models = [n for n in model_names(start) if n in start.prices or n == start.first_model]
     seconds = sorted({60.0, 1_800.0, 43_200.0, start.server.cache_seconds})
     lifetimes = [(f"{each / 60:g} min", each) for each in seconds]
     controls = {
         "reread_tokens": reread_slider(),
-        "model": model_choice(start),
+        "model": choice("model", models, start.first_model),
         "cache_seconds": choice("cache lasts", lifetimes, start.server.cache_seconds),
     }
     panel: Panel = SweepPanel(

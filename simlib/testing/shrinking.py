@@ -1,10 +1,10 @@
 """Making a failing scenario smaller by editing it as its file would hold it.
 
 Hypothesis shrinks the choices behind a scenario, and must draw it again for each try. Deleting
-import json
 from the scenario itself takes a fraction of the tries, which suits a notebook.
 """
 
+import json
 from collections.abc import Callable, Iterator
 from typing import Any
 

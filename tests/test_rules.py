@@ -75,7 +75,22 @@ def test_a_cut_has_the_size_of_the_cut_text(size, budget, density):
     item = truncation.cut(new_item(Kind.OUTPUT, size, 29, density), budget)
     assert (item.bytes, item.marker_bytes) == (size_of(parts), size_of(parts[1:2]))
     assert (item.tokens, item.estimate) == (ceil(item.bytes / density), ceil((item.bytes + 29) / 4))
-    assert item.head_bytes == 0
+
+
+@seeded
+@given(st.integers(41, 500), st.integers(1, 20))
+def test_a_cut_text_is_one_part_however_it_was_stored(size, head):
+    item = truncation.cut(message(size, head_bytes=head), 10)
+    assert fitting.text_parts(item) == (item.bytes, 0, 0)
+
+
+@seeded
+@given(st.sampled_from([Kind.REASONING, Kind.OPAQUE]), st.integers(0, 200), st.integers(-1, 1))
+def test_ciphertext_is_estimated_at_less_than_its_length_when_resized_too(kind, dozens, offset):
+    size = max(0, 12 * dozens + offset)
+    plain = floor(size * 0.75) - 650 if kind is Kind.REASONING else size / 3
+    estimate = estimates.resized(message(1, kind), size).estimate
+    assert (estimate, type(estimate)) == (max(0, ceil(plain / 4)), int)
 
 
 @seeded

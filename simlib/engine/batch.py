@@ -15,6 +15,7 @@ from simlib.engine.native.layout import Memory
 from simlib.engine.simulate import new_session
 from simlib.engine.state import Session, Tally
 from simlib.engine.turns import play
+from simlib.model.collector import collector_paused
 from simlib.model.item import Item
 from simlib.model.scenario import Scenario, Server
 from simlib.model.steps import Step
@@ -117,6 +118,7 @@ def kernel_is_loaded(trigger: Trigger, keep: Retain) -> bool:
     return bool(accelerator and trigger is limit_reached and keep is retain and accelerator.stock)
 
 
+@collector_paused()
 def load_kernel(trigger: Trigger, retain: Retain, notify: Callable[[str], None]) -> Any:
     from simlib.engine.native.kernel import kernel_for  # numba takes half a second to import.
 

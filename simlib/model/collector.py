@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A trace is many small tuples and no cycles; scanning it again and again doubles the time."""
+    """Scanning millions of new objects for cycles, again and again, can double the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -23,11 +23,13 @@ def compact(s: Session, phase: Phase, reason: Reason, model: Model) -> Status:
     elif s.settings.route is Route.LOCAL:
         summary_bytes = ask_locally(s, model, phase)
     if summary_bytes == NOTHING:
-        events.compaction_failed(s, Status.FAILED)
-        return Status.FAILED
+        status = Status.INTERRUPTED if s.aborted else Status.FAILED
+        events.compaction_failed(s, status)
+        return status
     count_window(s, reason)
     install(s, summary_bytes)
     recount(s)
+    s.logged_model = s.previous_model  # The checkpoint names it, until its turn has ended.
     events.compaction_installed(s)
     return Status.INTERRUPTED if s.settings.post_compact is Hook.STOP else Status.COMPLETED
 

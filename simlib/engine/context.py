@@ -89,6 +89,7 @@ def ensure_context(s: Session) -> None:
     if s.described_model == NOTHING:
         add_prefix(s)
         add_context(s)
+        s.logged_model = s.model.number
 
 
 def update_context(s: Session) -> None:

@@ -144,4 +144,5 @@ def resume(s: Session) -> None:
             s.sums.covered_estimate -= later
             break
         later += item.estimate
+    s.previous_model = s.logged_model
     start_afresh(s)

@@ -102,7 +102,7 @@ class ScriptWriter:
             0,
             0,
             response.after_seconds,
-            Error.ABORTED if response.abort else error_named(response.error),
+            error_of(response),
             response.usage is not False,
             response.new_context,
         )
@@ -151,7 +151,7 @@ def summary_reply(response: CompactionResponse, server: Server) -> Reply:
         summary_bytes=size,
         summaries=response.items,
         after_seconds=0.0,
-        error=error_named(response.error),
+        error=error_of(response),
         has_usage=response.usage is not False,
         new_context=False,
     )
@@ -168,5 +168,7 @@ def pinned_usage(usage: bool | Usage, produced: int) -> tuple[int, int, int]:
     return output, UNSET if total == UNSET else total - output, total
 
 
-def error_named(name: str | None) -> Error:
-    return Error[name.upper()] if name else Error.NONE
+def error_of(response: Response | CompactionResponse) -> Error:
+    if response.abort:
+        return Error.ABORTED
+    return Error[response.error.upper()] if response.error else Error.NONE

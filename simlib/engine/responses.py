@@ -11,7 +11,7 @@ from simlib.engine.history import (
     numbered,
     written,
 )
-from simlib.engine.script import NOTHING, Reply
+from simlib.engine.script import Reply
 from simlib.engine.server import send
 from simlib.engine.state import Session
 from simlib.model.item import Item
@@ -28,19 +28,16 @@ from simlib.rules.truncation import cut
 def sample(s: Session) -> Reply:
     """Nothing checks the size of this request first, and an overflow does not compact."""
     reply = send(s, s.responses, s.model, plus(front_load(s, s.model), history_load(s)))
-    if reply.user_input != NOTHING:
-        s.queued.append(s.script.items[reply.user_input])
     if reply.error is Error.NONE:
         record_response(s, reply)
     elif reply.error is Error.CONTEXT_LENGTH_EXCEEDED:
         mark_full(s, s.limits.usable)
-    elif reply.error is Error.ABORTED:
-        record_abort(s)
     return reply
 
 
 def record_abort(s: Session) -> None:
     """Waiting input is lost. The marker has the user's role, but only the server minds that."""
+    s.aborted = False
     s.queued.clear()
     enter(s, written(s, Kind.NOTICE, ABORT_NOTICE_BYTES))
     s.sums.earlier_reasoning_tokens = s.sums.reasoning_tokens

@@ -1,7 +1,7 @@
 """The stand-in server: it counts a request, refuses it or answers from the script, and bills it."""
 
 from simlib.engine import events
-from simlib.engine.script import STOCK_REPLY, TOO_LONG_REPLY, Reply
+from simlib.engine.script import NOTHING, STOCK_REPLY, TOO_LONG_REPLY, Reply
 from simlib.engine.state import Load, Queue, Session
 from simlib.model.settings import Model
 from simlib.model.vocabulary import UNSET, Error
@@ -16,6 +16,9 @@ def send(s: Session, queue: Queue, model: Model, load: Load) -> Reply:
         reply = answer(s, queue, model, load)
         events.request_answered(s, queue, model, load, reply)
         s.server.idle_seconds = 0.0
+        s.aborted = reply.error is Error.ABORTED
+        if reply.user_input != NOTHING:
+            s.queued.append(s.script.items[reply.user_input])
         if reply.error is not Error.SERVER_ERROR or retries == 0:
             return reply
         retries -= 1

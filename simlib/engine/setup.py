@@ -40,6 +40,7 @@ def lower_settings(scenario: Scenario) -> Settings:
         post_compact=Hook[(hooks.post_compact or "none").upper()],
         retain_client_developer_messages=features.retain_client_developer_messages,
         compaction_image_budget=features.compaction_image_budget,
+        instant_interrupt=features.instant_interrupt,
     )
 
 

@@ -114,6 +114,7 @@ class Session:
     output_limit: int = 0
     previous_model: int = NOTHING  # Of the last turn that got as far as sampling.
     described_model: int = NOTHING  # The one that history was last told of.
+    logged_model: int = NOTHING  # What a restart would take for the previous one.
     prefix_model: int = NOTHING  # Whose instructions open history, if any do.
 
     history: list[Item] = field(default_factory=list)
@@ -126,5 +127,6 @@ class Session:
     next_id: int = 0
     responses_in_window: int = 0
     context_changed: bool = False
+    aborted: bool = False  # The user has interrupted this turn.
     reminded: bool = False
     fallback_sent: bool = False

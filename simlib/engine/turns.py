@@ -8,7 +8,7 @@ from simlib.engine import events
 from simlib.engine.compaction import compact
 from simlib.engine.context import add_budget_notices, ensure_context, select_model, update_context
 from simlib.engine.history import enter, gauge, resume
-from simlib.engine.responses import enter_queued_input, enter_user_input, sample
+from simlib.engine.responses import enter_queued_input, enter_user_input, record_abort, sample
 from simlib.engine.script import NOTHING, Action, Cue
 from simlib.engine.state import Session
 from simlib.model.vocabulary import Error, Kind, Phase, Reason, Route, Status
@@ -19,61 +19,59 @@ from simlib.rules.triggers import downshift_due, hash_changed, post_turn_due
 
 def play(s: Session) -> None:
     select_model(s, 0)
-    logged_model = NOTHING  # What a restart would take for the previous turn's.
     for cue in s.script.cues[:]:
         events.step_began(s)
         s.server.idle_seconds += cue.after_seconds
         if cue.action is Action.USER or cue.action is Action.COMPACT:
-            window = s.tally.compactions
-            interrupted = play_turn(s, cue) is Status.INTERRUPTED
-            if s.tally.compactions > window or s.described_model == s.previous_model:
-                logged_model = s.previous_model if interrupted else s.described_model
+            play_turn(s, cue)
         elif cue.action is Action.INJECT:
-            if s.described_model == NOTHING:
-                logged_model = s.model.number
             ensure_context(s)
             enter(s, s.script.items[cue.item])
         elif cue.action is Action.CONTEXT:
             s.context = s.script.items[cue.item]
             s.context_changed = True
         else:
-            s.previous_model = logged_model
             resume(s)
     for item in s.history[:]:
         if item.kind is Kind.USER:
             s.tally.verbatim_user_bytes += item.bytes - item.marker_bytes
 
 
-def play_turn(s: Session, cue: Cue) -> Status:
+def play_turn(s: Session, cue: Cue) -> None:
     if cue.model != NOTHING:
         select_model(s, cue.model)
     queue = s.responses
     queue.position, queue.end, queue.repeated, queue.played = cue.first_reply, cue.end_reply, 0, 0
     events.turn_began(s)
+    window = s.tally.compactions
     if cue.action is Action.COMPACT:
         status = compact(s, Phase.STANDALONE_TURN, Reason.USER_REQUESTED, s.model)
     else:
         status = user_turn(s, cue)
+    if s.aborted:
+        record_abort(s)
+    enter_queued_input(s)
+    if s.tally.compactions > window and status is not Status.INTERRUPTED:
+        s.logged_model = s.model.number
     if status is not Status.COMPLETED:
         s.tally.unplayed_responses += cue.responses - queue.played
     if status is Status.FAILED:
         s.tally.failed_turns += 1
     events.turn_ended(s, cue.action, status)
-    return status
 
 
 def user_turn(s: Session, cue: Cue) -> Status:
+    window = s.tally.compactions
     status = compact_for_new_model(s)
     if status is Status.COMPLETED and s.trigger(gauge(s), s.limits):  # Blind to the new message.
         status = compact(s, Phase.PRE_TURN, Reason.CONTEXT_LIMIT, s.model)
     if status is Status.COMPLETED:
         update_context(s)
         s.previous_model = s.model.number
+        if s.tally.compactions == window:
+            s.logged_model = s.model.number
     enter_user_input(s, with_images(s.script.items[cue.item], cue.images, image_bytes(s.model)))
-    if status is Status.COMPLETED:
-        status = sample_until_done(s)
-        enter_queued_input(s)
-    return status
+    return sample_until_done(s) if status is Status.COMPLETED else status
 
 
 def compact_for_new_model(s: Session) -> Status:
@@ -112,10 +110,12 @@ def sample_until_done(s: Session) -> Status:
                 return compact_after_turn(s) if due else Status.COMPLETED
             enter(s, s.script.items[reply.hook_prompt])  # No compaction, even at the limit.
         elif len(s.queued) > 0:
-            enter_queued_input(s)
+            finishes_first = compacting and called_tools and not s.settings.instant_interrupt
+            if not finishes_first:
+                enter_queued_input(s)
 
 
 def compact_after_turn(s: Session) -> Status:
-    """The answer stands even if this fails; only a hook can still interrupt the turn."""
+    """The answer stands even if this fails; a hook or the user can still interrupt the turn."""
     status = compact(s, Phase.POST_TURN, Reason.CONTEXT_LIMIT, s.model)
     return Status.COMPLETED if status is Status.FAILED else status

@@ -27,6 +27,7 @@ class Features(Record, frozen=True):
     token_budget: bool | TokenBudget = False
     retain_client_developer_messages: bool = False
     compaction_image_budget: bool = True
+    instant_interrupt: bool = True
     async_compaction: bool = False  # Not modelled; it only earns a note.
 
     @property

@@ -23,6 +23,7 @@ class Settings(NamedTuple):
     post_compact: Hook
     retain_client_developer_messages: bool
     compaction_image_budget: bool
+    instant_interrupt: bool
 
 
 class Budget(NamedTuple):

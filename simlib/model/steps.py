@@ -87,6 +87,7 @@ class CompactionResponse(Record, frozen=True):
     summary_bytes: Bytes | None = None
     items: Annotated[int, Meta(ge=0, le=100)] = 1
     error: ErrorName | None = None
+    abort: bool = False
     usage: bool | Usage = True
     repeat: Repeat = 1
 

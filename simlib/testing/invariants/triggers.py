@@ -110,7 +110,7 @@ def compacts_only_when_due(trace: Trace, scenario: Scenario) -> Iterator[Finding
 def previous_models(trace: Trace, scenario: Scenario) -> dict[int, str | None]:
     """By step, the model of the last turn that sampled, or the one that a resume finds logged."""
     sampled = {request.step for request in trace.requests if request.kind == "turn"}
-    compacted = {compaction.step for compaction in trace.compactions}
+    compacted = {compaction.step: compaction.phase for compaction in trace.compactions}
     turns = {turn.step: turn for turn in trace.turns}
     previous: dict[int, str | None] = {}
     model = logged = None
@@ -120,12 +120,11 @@ def previous_models(trace: Trace, scenario: Scenario) -> dict[int, str | None]:
         injected = step.developer is not None or step.agent is not None
         if step.resume:
             model = logged
-        elif number in sampled:
-            model = logged = selected
-        elif number in compacted:
-            logged = model if turns[number].status == "interrupted" else selected
-        elif injected and not has_context:
+        elif number in compacted and turns[number].status == "interrupted":
+            logged = selected if compacted[number] in ("mid_turn", "post_turn") else model
+        elif number in sampled or number in compacted or (injected and not has_context):
             logged = selected
+        model = selected if number in sampled else model
         has_context = has_context or injected or number in sampled or number in compacted
     return previous
 

@@ -29,22 +29,44 @@ def enter(s: Session, item: Item) -> None:
 
 def append(s: Session, item: Item) -> None:
     s.history.append(item)
+    count(s, item)
+
+
+def append_some(s: Session, items: list[Item], start: int, end: int) -> None:
+    first = len(s.history)
+    extend_history(s, items, start, end)
+    for position in range(first, len(s.history)):
+        count(s, s.history[position])
+
+
+def extend_history(s: Session, items: list[Item], start: int, end: int) -> None:
+    s.history += items[start:end]
+
+
+def count_text(s: Session, item: Item) -> None:
+    """Add an item to the sums. This is enough for a tool's output."""
+    s.sums.bytes += item.bytes
+    s.sums.estimate += item.estimate
+    s.sums.tokens += item.tokens
+
+
+def count_generated(s: Session, item: Item) -> None:
+    """This is enough for whatever the model writes."""
+    count_text(s, item)
+    s.sums.reasoning_estimate += item.estimate if item.kind is Kind.REASONING else 0
+    s.sums.reasoning_tokens += item.tokens if item.kind is Kind.REASONING else 0
+
+
+def count(s: Session, item: Item) -> None:
+    """And this for any item."""
+    count_generated(s, item)
     sums = s.sums
-    sums.bytes += item.bytes
-    sums.estimate += item.estimate
-    sums.tokens += item.tokens + item.images * s.assumptions.image_tokens
+    sums.tokens += item.images * s.assumptions.image_tokens
     sums.unseen += item.unseen
-    sums.reasoning_estimate += item.estimate if item.kind is Kind.REASONING else 0
-    sums.reasoning_tokens += item.tokens if item.kind is Kind.REASONING else 0
     if starts_turn(item.kind):
         sums.earlier_reasoning_estimate = sums.reasoning_estimate
     if item.kind is Kind.USER or item.kind is Kind.HOOK or item.kind is Kind.SUMMARY:
         sums.earlier_reasoning_tokens = sums.reasoning_tokens
-
-
-def append_some(s: Session, items: list[Item], start: int, end: int) -> None:
-    for position in range(start, end):
-        append(s, items[position])
 
 
 def clear_history(s: Session) -> None:

@@ -4,6 +4,8 @@ from simlib.engine.context import front_load, plus
 from simlib.engine.history import (
     accept_usage,
     append,
+    count_generated,
+    count_text,
     enter,
     history_load,
     mark_full,
@@ -49,7 +51,8 @@ def record_response(s: Session, reply: Reply) -> None:
         mark_mail_seen(s)
     for row in range(reply.first_item, reply.first_output):
         item = s.script.items[row]
-        append(s, numbered(s, item, s.next_id if item.kind is Kind.CALL else 0))
+        s.history.append(numbered(s, item, s.next_id if item.kind is Kind.CALL else 0))
+        count_generated(s, item)
     if reply.has_usage:
         accept_usage(s, s.model.use_responses_lite)
     calls = reply.end_item - reply.first_output
@@ -57,7 +60,9 @@ def record_response(s: Session, reply: Reply) -> None:
         output = scaled(s, s.script.items[row])
         if reply.new_context and row == reply.end_item - 1:
             output = new_context_output(s, output)
-        append(s, numbered(s, cut(output, s.output_limit), s.next_id - calls))
+        output = cut(output, s.output_limit)
+        s.history.append(numbered(s, output, s.next_id - calls))
+        count_text(s, output)
     s.responses_in_window += 1
     if s.responses_in_window == 1 and s.tally.compactions > 0 and s.assumptions.reread_tokens > 0:
         reread(s)

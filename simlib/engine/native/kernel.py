@@ -7,12 +7,11 @@ from types import CellType, FunctionType
 from typing import Any
 
 import numba
-import numpy as np
 from numba import types
 from numba.core import event
 from numba.extending import overload, register_jitable
 
-from simlib.engine.native import mirror
+from simlib.engine.native import blocks, mirror
 from simlib.engine.native.layout import dtype_of, word_of
 from simlib.engine.native.mirror import INLINED, OPTIONS, SESSION_TYPES, session_at
 from simlib.engine.native.sources import (
@@ -27,7 +26,6 @@ from simlib.engine.policies import checked
 from simlib.engine.state import Session
 from simlib.engine.turns import play
 from simlib.rules import Retain, Trigger, limit_reached, retain
-from simlib.rules.retention import select
 
 Kernel = Callable[[Any, Any, Any, Any], None]
 """(a packed session, the words to vary, a row of their values for each run, a tally for each)."""
@@ -35,7 +33,17 @@ Kernel = Callable[[Any, Any, Any, Any], None]
 SIGNATURE = "void(int64[::1], int64[::1], int64[:, ::1], int64[:, ::1])"
 PER_REQUEST = {
     *("sample", "send", "answer", "bill", "record_response"),
-    *("append", "numbered", "scaled", "cut", "resized", "gauge"),
+    *(
+        "append",
+        "count",
+        "count_text",
+        "count_generated",
+        "numbered",
+        "scaled",
+        "cut",
+        "resized",
+        "gauge",
+    ),
 }
 """Inlined by force. Doing so to every function only makes the compile slower."""
 
@@ -81,28 +89,13 @@ def register(functions: list[FunctionType]) -> None:
         registered.add(function)
         if is_event(function):
             overload(function, INLINED, strict=False)(lambda *arguments: skip)
-        elif function is select:
-            overload(select, OPTIONS, strict=False)(lambda history, wanted, settings: presized)
-        else:
+        elif function not in blocks.REPLACED:
             options = INLINED if function.__name__ in PER_REQUEST else OPTIONS
             register_jitable(**options)(function)
 
 
 def skip(*arguments: Any) -> None:
     pass
-
-
-def presized(history: Any, wanted: Any, settings: Any) -> Any:
-    """`select` with one allocation. numba would grow the list a quarter at a time."""
-    positions = np.empty(len(history) + 1, np.int64)
-    count = 0
-    for position in range(len(history)):
-        positions[count] = position
-        count += wanted(history[position], settings)
-    chosen = list(history[:1]) * count
-    for index in range(count):
-        chosen[index] = history[positions[index]]
-    return chosen
 
 
 def jitted(function: Any) -> Any:

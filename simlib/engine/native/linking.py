@@ -1,7 +1,7 @@
 """Links the code of a compaction in once, at the top.
 
 numba optimises every function anew with all that it calls. Six functions stand between the top and
-`compact`, and sparing them that work takes a quarter off the first compile.
+`compact`, and sparing them that work takes about a quarter off the first compile.
 """
 
 # numba's extension API has no annotations.
@@ -17,7 +17,7 @@ from numba.extending import intrinsic, overload
 from simlib.engine.compaction import compact
 from simlib.engine.native.mirror import INLINED, OPTIONS, SESSION_TYPES
 
-compiled_compact = numba.njit(**OPTIONS)(compact)
+compiled_compact = numba.njit(forceinline=False, **OPTIONS)(compact)  # Else it follows its caller.
 
 
 @intrinsic

@@ -165,17 +165,25 @@ def buffer_clear(buffer: Any) -> Callable[..., None]:
     return clear
 
 
-def teach_replace() -> None:
-    """`Item._replace`. numba wants each keyword spelled out, so the source is generated."""
+def generated(body: str, **scope: Any) -> Any:
+    """A function with the parameters of `Item._replace`, each of which numba wants spelled out."""
     parameters = ", ".join(f"{name}=None" for name in Item._fields)
-    values = ", ".join(f"old.{name} if {name} is None else {name}" for name in Item._fields)
-    scope: dict[str, Any] = {"Item": Item}
-    exec(f"def replace(old, {parameters}): return Item({values})", scope)
-    exec(
-        f"def choose(old, {parameters}): return replace if old.instance_class is Item else None",
-        scope,
+    exec(f"def function(old, {parameters}): return {body}", scope)
+    return scope["function"]
+
+
+def replacing(old: Any, **given: Any) -> Any:
+    absent = (
+        name for name, shape in given.items() if shape is None or isinstance(shape, types.Omitted)
     )
-    overload_method(types.NamedTuple, "_replace", jit_options=INLINED)(scope["choose"])
+    sources = {name: name for name in Item._fields} | {name: f"old.{name}" for name in absent}
+    return (
+        generated(f"Item({', '.join(sources.values())})", Item=Item)
+        if old.instance_class is Item
+        else None
+    )
 
 
-teach_replace()
+overload_method(types.NamedTuple, "_replace", jit_options=INLINED)(
+    generated("replacing(**locals())", replacing=replacing)
+)

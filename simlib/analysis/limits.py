@@ -142,7 +142,7 @@ def warnings(shape: Geometry) -> Iterator[str]:
     ceiling = min(shape.clamp + shape.buffer, shape.usable) if in_total else shape.usable
     trigger = shape.fires_at if in_total else shape.usable
     if shape.auto_compact_limit == 0:
-        yield "A limit or a window of 0 or less does not mean off: Codex compacts before every request."
+        yield "0 or less does not mean off: Codex compacts before every request."
     elif shape.best_floor >= trigger:
         yield "A fresh window is already at the limit, so Codex compacts after every step."
     elif trigger <= shape.worst_floor < ceiling:

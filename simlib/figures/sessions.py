@@ -5,11 +5,13 @@ import numpy as np
 from simlib.figures.style import (
     BLUE,
     ORANGE,
+    RED,
     Drawing,
     Part,
     Spec,
     axis,
     figure,
+    label,
     line,
     margin_label,
     points,
@@ -39,13 +41,17 @@ def real_and_what_if(real: Trace, what_if: Trace, top: float | None = None) -> S
             ),
         ]
         finals[name, colour], length = (inputs or [0])[-1] or 0, max(length, len(inputs))
+    limit = next((request.limit for request in what_if.requests), None)
+    data.append(line("limit", [1, length], [limit] * 2, RED, "dash", width=1))
+    bound = [label(f"what-if limit {limit:,}", 1, limit, RED, yanchor="bottom")] if limit else []
     ranked = zip(sorted(finals, key=finals.__getitem__), ("top", "bottom"), strict=True)
     return figure(
         data,
         380,
         xaxis=axis("ordinary request", (1, length)),
         yaxis=axis("input tokens", (0, top) if top else None),
-        annotations=[
+        annotations=bound
+        + [
             margin_label(name, finals[name, colour], colour, yanchor=side)
             for (name, colour), side in ranked
         ],

@@ -56,6 +56,12 @@ def replay_targets(folder, traces):
     replayed, real = (sum(t.totals.input_tokens for t in of.values()) for of in (replays, traces))
     error = replayed / real - 1
     yield abs(error) <= 0.05, f"replayed input tokens are off by {error:+.1%}"
+    modelled, logged = (
+        sum(t.totals.input_tokens - t.totals.cached_input_tokens for t in of.values())
+        for of in (replays, traces)
+    )
+    error = modelled / logged - 1
+    yield abs(error) <= 0.25, f"modelled uncached input is off by {error:+.1%}"
     gaps = [
         abs(requests_to_first_compaction(replays[name]) - requests_to_first_compaction(trace))
         for name, trace in traces.items()

@@ -108,6 +108,7 @@ def three_counts(trace: Trace, length: int, top: int, server_window: int) -> Spe
         380,
         xaxis=axis("response", (0, length)),
         yaxis=axis("tokens", (0, top)),
+        margin={"l": 70, "r": 125, "t": 6, "b": 46},
         annotations=names + bounds,
     )
 

@@ -9,7 +9,6 @@ from simlib.figures.style import (
     INK,
     ORANGE,
     PINK,
-    RED,
     SKY,
     Drawing,
     Spec,
@@ -32,7 +31,8 @@ def switch_map(example: Scenario, usage: int) -> Spec:
     old, new = (entry.context_window or 0 for entry in example.models)
     windows = np.linspace(4_000, LARGEST_WINDOW, 100).astype(int).tolist()
     usages = np.linspace(0, old, 60).astype(int).tolist()
-    here = points("this switch", [new], [usage], RED, size=14, showlegend=True)
+    here = points("this switch", [new], [usage], "white", size=14, showlegend=True)
+    here["marker"]["line"] = {"color": "black", "width": 3}
     return figure(
         [*regions(windows, usages, outcomes(example, windows, usages), COLOURS), here],
         430,

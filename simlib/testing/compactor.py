@@ -1,19 +1,15 @@
 """Property tests for any function that fits a list of messages into a token budget."""
 
-import contextlib
 import copy
-import random
 import re
-import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from hypothesis import HealthCheck, Phase, Verbosity, find, settings
-from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 
 from simlib.formats.messages import SYSTEM_ROLES, Contents, Message, contents
+from simlib.testing.finding import first_failure
 from simlib.testing.messages import WORD, Api, TokenCounter, conversations, estimate_tokens
 from simlib.testing.simplify import simplify
 
@@ -224,7 +220,7 @@ def check_compactor(
         return failure is not None
 
     generated = conversations(api, budget=budget, count_tokens=count_tokens)
-    _search(generated if messages is None else messages, fails, examples, seed)
+    first_failure(generated if messages is None else messages, fails, examples, seed, shrink=True)
     if latest and messages is None:
         simplify(latest.messages, fails)
     if latest:
@@ -234,23 +230,3 @@ def check_compactor(
             f"nothing was tested: no conversation was over the budget of {budget:,} and could be "
             "made to fit; change budget or examples, or pass your own messages"
         )
-
-
-def _search(
-    strategy: SearchStrategy[list[Message]],
-    fails: Callable[[list[Message]], bool],
-    examples: int,
-    seed: int,
-) -> None:
-    quietly = settings(
-        max_examples=examples,
-        database=None,
-        deadline=None,
-        derandomize=False,  # The seed decides, whatever profile is loaded.
-        phases=[Phase.generate, Phase.shrink],
-        suppress_health_check=list(HealthCheck),
-        verbosity=Verbosity.quiet,
-    )
-    with contextlib.suppress(NoSuchExample), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Generating overly large repr")  # It is never shown.
-        find(strategy, fails, settings=quietly, random=random.Random(seed))

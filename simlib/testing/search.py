@@ -1,11 +1,6 @@
 """Finding the smallest scenario in which a property fails."""
 
-import contextlib
-from random import Random
 from typing import NamedTuple
-
-from hypothesis import HealthCheck, Phase, Verbosity, find, settings
-from hypothesis.errors import NoSuchExample
 
 from simlib.engine.simulate import simulate
 from simlib.formats.scenarios import dumps
@@ -16,6 +11,7 @@ from simlib.rules.retention import Retain
 from simlib.rules.triggers import Trigger, limit_reached
 from simlib.testing.bounds import route_of
 from simlib.testing.checking import Choice, Violation, chosen, violations
+from simlib.testing.finding import first_failure
 from simlib.testing.shrinking import shrink
 from simlib.testing.strategies import scenarios
 from simlib.testing.views import Invariant
@@ -53,28 +49,19 @@ def counterexample(
         trace = simulate(scenario, trigger=trigger, retain=retain)
         return next(violations(trace, only=among), None)
 
-    quietly = settings(
-        max_examples=examples,
-        database=None,
-        deadline=None,
-        derandomize=False,  # The seed decides, whatever profile is loaded.
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-        verbosity=Verbosity.quiet,
+    def fails(scenario: Scenario) -> bool:
+        return violation(scenario, properties) is not None
+
+    first = first_failure(
+        scenarios(route=route, faults=faults), fails, examples, seed, shrink=False
     )
-    with contextlib.suppress(NoSuchExample):
-        first = find(
-            scenarios(route=route, faults=faults),
-            lambda scenario: violation(scenario, properties) is not None,
-            settings=quietly,
-            random=Random(seed),
-        )
-        broken = [next(one for one in properties if violation(first, [one]))]
+    if first is None:
+        return None
+    broken = [next(one for one in properties if violation(first, [one]))]
 
-        def still_fails(smaller: Scenario) -> bool:
-            return route in (None, route_of(smaller)) and violation(smaller, broken) is not None
+    def still_fails(smaller: Scenario) -> bool:
+        return route in (None, route_of(smaller)) and violation(smaller, broken) is not None
 
-        path = (first, *shrink(first, still_fails))
-        trace = simulate(path[-1], trigger=trigger, retain=retain)
-        return Counterexample(path[-1], trace, next(violations(trace, only=broken)), path)
-    return None
+    path = (first, *shrink(first, still_fails))
+    trace = simulate(path[-1], trigger=trigger, retain=retain)
+    return Counterexample(path[-1], trace, next(violations(trace, only=broken)), path)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from anywidget import AnyWidget
-from plotly.basedatatypes import Undefined
 from plotly.graph_objects import FigureWidget
 
 from simlib.figures.style import Spec
@@ -32,7 +31,8 @@ class LiveFigure:
         changes = [differences(before, after) for before, after in zip(old, new, strict=True)]
         indexes = [index for index, change in enumerate(changes) if change]
         keys = {key for change in changes for key in change}
-        restyle = {key: [changes[index].get(key, Undefined) for index in indexes] for key in keys}
+        # Every trace gets every key: before it is first drawn, a widget deletes one left undefined.
+        restyle = {key: [new[index].get(key) for index in indexes] for key in keys}
         self.widget.plotly_update(
             restyle, differences(self.spec["layout"], spec["layout"]), indexes
         )

@@ -21,7 +21,10 @@ STYLE = """<style>
 .simlib-panel pre { margin: 6px 0; padding: 6px 10px; background: rgba(128, 135, 145, .13); }
 .simlib-panel .widget-readout { min-width: 62px; }
 .simlib-panel .simlib-wide { grid-column: 1 / -1; width: auto; }
-</style>"""
+.simlib-panel text[style*="rgb(116, 123, 133)"] {
+  fill: var(--jp-ui-font-color1, #747b85) !important;
+}
+</style>"""  # The last rule gives text drawn in `INK` the colour of the theme.
 
 
 class View(NamedTuple):

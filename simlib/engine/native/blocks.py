@@ -1,7 +1,7 @@
 """Moves items between history and a list as blocks of memory.
 
-numba copies a NamedTuple field by field and grows a list a quarter at a time, which halves the
-rate of a sweep that retains much. This is the only code that reaches inside numba's lists.
+numba copies a NamedTuple field by field and grows a list a quarter at a time, which takes a fifth
+of the time of a sweep that retains much. This is the only code that reaches inside numba's lists.
 """
 
 # numba's extension API has no annotations.

@@ -10,6 +10,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from playwright.sync_api import expect
 
 import simlib
+from simlib.widgets import sweeps
 from simlib.widgets.panel import Panel
 from tests.jupyter import (
     NOTEBOOKS,
@@ -49,6 +50,12 @@ def first_panel(path):
     raise AssertionError("no panel")
 
 
+def uploads(figure):
+    """Whether plotly offers its button that sends a figure to its makers' cloud."""
+    assert figure.locator(".modebar-btn").count() > 0
+    return figure.locator(".modebar-btn[data-title^='Share']").count() > 0
+
+
 def numbers_of(data):
     return json.dumps([[numeric(trace.get(key, [])) for key in "xyz"] for trace in data])
 
@@ -61,14 +68,15 @@ def numeric(values):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_slider_moves_the_figure_as_the_simulator_says(path, page, address):
+def test_a_slider_moves_the_figure_as_the_simulator_says(path, page, address, monkeypatch):
+    monkeypatch.setattr(sweeps, "COARSE", sweeps.FINE)  # The browser must come to rest on this.
     twin, panel = first_panel(path), run_in_lab(page, address, path.name).first
     before = numbers_of(figure_data(panel))
     name = next(name for name, control in twin.controls.items() if hasattr(control, "max"))
     handle = panel.locator(".noUi-handle").first
-    for _ in range(3):
+    for _ in range(2):
         handle.press(
-            "ArrowLeft" if twin.controls[name].value > twin.controls[name].min else "ArrowRight"
+            "PageDown" if twin.controls[name].value > twin.controls[name].min else "PageUp"
         )
     value = round(float(handle.get_attribute("aria-valuenow")))
     twin.controls[name].value = value
@@ -82,7 +90,7 @@ def test_a_slider_moves_the_figure_as_the_simulator_says(path, page, address):
         trace = simlib.simulate(simlib.workload(seed=1, limit=value))
         shown = next(part for part in figure_data(panel) if part["name"] == "Codex's count")
         assert numeric(shown["y"]) == [request.active_tokens for request in trace.requests]
-    assert page.refused == []
+    assert page.refused == [] and not uploads(panel)
     close_notebook(page)
 
 
@@ -124,7 +132,7 @@ def test_the_exported_page_steps_with_no_network(page, tmp_path):
     assert "Window 1 opens" in page.inner_text("#moves")
     shown = next(part for part in figure_data(page) if part["name"] == "Codex's count")
     assert shown["y"] == [r.active_tokens for r in trace.requests[: trace.compactions[0].request]]
-    assert page.refused == []
+    assert page.refused == [] and not uploads(page)
 
 
 def test_explain_writes_one_page_without_the_conversation(page, command, tmp_path):

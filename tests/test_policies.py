@@ -75,7 +75,7 @@ def test_a_natural_bug_shrinks_to_a_few_items():
     assert [found.trace.items[item].kind for item in found.violation.items] == ["call", "output"]
     assert found.trace == simlib.simulate(found.scenario, retain=last_three)
     assert len(found.scenario.steps) <= 2
-    assert len(found.trace.items) <= 12
+    assert len(found.trace.fates) <= 12  # The history at the compaction, setup included.
     assert simlib.dumps(found.scenario) in repr(found)
     for earlier in found.path:
         with pytest.raises(AssertionError, match="no_orphans"):

@@ -84,6 +84,17 @@ def test_any_trace_can_be_explored():
         assert len(plotted(simlib.explore(trace), "user").x) == len(trace.requests)
 
 
+def test_every_step_of_a_shrinking_counterexample_draws():
+    def retain(history, settings):
+        return history[-3:]
+
+    found = simlib.testing.counterexample(retain=retain, only="no_orphans", faults=False)
+    panel = widgets.shrinking(found, retain=retain)
+    for step in range(len(found.path)):
+        panel.set(step=step)
+        assert "without its" in panel.view.sentence and panel.figure.layout.shapes
+
+
 def test_users_text_stays_text():
     fact = {"bytes": 4, "facts": ["<a href='x'>$y$</a>"]}
     session = simlib.scenario(config={"model": "<img src=x>"}, steps=[{"user": fact}])

@@ -21,6 +21,7 @@ ORANGE, RED, PINK, GREY = "#e69f00", "#d55e00", "#cc79a7", "#a3a9b0"
 INK = "#747b85"  # Text and lines: as far from black as from white.
 FAINT = "rgba(128, 135, 145, 0.18)"
 CLEAR = "rgba(0, 0, 0, 0)"
+UNWANTED_BUTTONS = ["sendChartToCloud", "lasso2d", "select2d"]  # The first uploads the figure.
 
 GROUPS = {
     "setup": (GREY, ("outside", "tools", "instructions", "context", "notice")),
@@ -65,7 +66,7 @@ def figure(data: Sequence[Part], height: int, **layout: Any) -> Spec:
             "yanchor": "bottom",
             "traceorder": "normal",
         },
-        "modebar": {"bgcolor": CLEAR, "color": INK, "orientation": "v"},
+        "modebar": {"bgcolor": CLEAR, "color": INK, "orientation": "v", "remove": UNWANTED_BUTTONS},
         "hovermode": "closest",
         "barmode": "stack",
         "annotations": [],

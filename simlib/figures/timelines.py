@@ -34,7 +34,6 @@ from simlib.model.records import Entry, Request
 from simlib.model.trace import Trace
 
 MAX_POINTS = 1_500
-COMPACTION_MARKS = "compaction"
 
 
 class Timeline:
@@ -114,7 +113,7 @@ class Timeline:
         refused = self.refused[self.refused < upto][:MAX_POINTS]
         places = [max(1, compaction.request) for compaction in past]
         return [
-            points(COMPACTION_MARKS, places, heights, PINK, "diamond", size=sizes, showlegend=True),
+            points("compaction", places, heights, PINK, "diamond", size=sizes, showlegend=True),
             points(
                 "refused", refused + 1, np.minimum(self.inputs[refused], self.top), RED, "x", size=8
             )

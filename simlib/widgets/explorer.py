@@ -12,7 +12,7 @@ from simlib.analysis.workloads import workload
 from simlib.engine.batch import lowered
 from simlib.engine.setup import lower_settings
 from simlib.engine.simulate import traced
-from simlib.figures.timelines import COMPACTION_MARKS, Timeline
+from simlib.figures.timelines import Timeline
 from simlib.formats.changes import change
 from simlib.formats.toml_lines import config_lines
 from simlib.model.scenario import Scenario
@@ -57,8 +57,9 @@ class Player(Panel):
         self.play.observe(lambda change: self.played(), "value")
         self.fit_controls(position, True)
         super().__init__(self.view_at, (settings or {}) | position, **more)
-        marks = next(trace for trace in self.figure.data if trace.name == COMPACTION_MARKS)
-        marks.on_click(lambda trace, clicked, state: self.select(clicked.point_inds))
+        for part in self.figure.data:
+            if part.type == "scatter":  # A click on a mark may land on the line under it.
+                part.on_click(lambda part, clicked, state: self.select_near(clicked.xs))
 
     @property
     def trace(self) -> Trace:
@@ -81,9 +82,10 @@ class Player(Panel):
             near_end = self.play.value + self.play.step > self.play.max
             self.set(request=self.play.max if near_end else self.play.value)
 
-    def select(self, indexes: list[int]) -> None:
-        if indexes:
-            self.set(compaction=indexes[0] + 1)
+    def select_near(self, requests: list[float]) -> None:
+        if requests and self.trace.compactions:
+            gaps = [abs(compaction.request - requests[0]) for compaction in self.trace.compactions]
+            self.set(compaction=gaps.index(min(gaps)) + 1)
 
     def adjust(self, moved: str) -> None:
         """Stepping past a compaction selects it."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from anywidget import AnyWidget
+from plotly.basedatatypes import Undefined
 from plotly.graph_objects import FigureWidget
 
 from simlib.figures.style import Spec
@@ -31,8 +32,10 @@ class LiveFigure:
         changes = [differences(before, after) for before, after in zip(old, new, strict=True)]
         indexes = [index for index, change in enumerate(changes) if change]
         keys = {key for change in changes for key in change}
-        # Every trace gets every key: before it is first drawn, a widget deletes one left undefined.
-        restyle = {key: [new[index].get(key) for index in indexes] for key in keys}
+        # Before it is first drawn, a widget deletes what is left undefined; so a trace that has a
+        # key is sent it, changed or not.
+        sent = [new[index] | changes[index] for index in indexes]
+        restyle = {key: [trace.get(key, Undefined) for trace in sent] for key in keys}
         self.widget.plotly_update(
             restyle, differences(self.spec["layout"], spec["layout"]), indexes
         )

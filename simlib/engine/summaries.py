@@ -31,7 +31,7 @@ def with_stubs(s: Session, model: Model) -> Load:
     excess = s.sums.estimate - usable_window(model, s.settings)
     if s.prefix_model == NOTHING or not model.use_responses_lite:
         excess += tokens_in(s.models[0].instructions_bytes)
-    if excess > 0:
+    if excess > 0 and len(s.history) > 0 and s.history[len(s.history) - 1].kind is Kind.OUTPUT:
         for back in range(outputs_to_stub(s.history[:], excess)):
             output = s.history[len(s.history) - 1 - back]
             blank = stub(output)

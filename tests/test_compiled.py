@@ -89,6 +89,14 @@ def test_a_policy_that_numba_cannot_take_runs_interpreted_with_a_notice(capsys, 
     assert capsys.readouterr().err.count("runs interpreted") == 1
 
 
+def test_a_rule_that_changes_in_a_running_program_is_never_stale(monkeypatch, capsys):
+    session = simlib.workload()
+    simlib.sweep(session, {}, compiled=True)
+    monkeypatch.setattr("simlib.rules.limits.CLAMP_PERCENT", 50)
+    assert_agree(simlib.sweep(session, {}, compiled=True), [session])
+    assert "a rule has changed" in capsys.readouterr().err
+
+
 def test_the_disk_cache_is_used_and_an_edited_rule_is_never_stale(tmp_path):
     for folder in ("simlib", "data"):
         shutil.copytree(

@@ -117,7 +117,10 @@ class Explorer(Player):
         self.length = length_of(scenario) - 1 - sum(bool(step.responses) for step in scenario.steps)
         settings = setting_controls(scenario)
         self.simulated = {name: control.value for name, control in settings.items()}
-        presets = PRESETS if self.simulated["limit"] >= 200_000 else None
+        self.simulated["limit"] = self.limit
+        presets = (
+            PRESETS if settings["limit"].value >= 200_000 else None
+        )  # They suit a stock window.
         super().__init__(self.timeline_of(scenario), settings, presets=presets)
         self.defaults = {k: v for k, v in self.defaults.items() if k in settings} | {"limit": None}
 
@@ -131,7 +134,7 @@ class Explorer(Player):
 
     def view_at(self, request: int, compaction: int, **settings: Any) -> View:
         settings["limit"] = self.limit
-        if hasattr(self, "live") and settings != self.simulated:
+        if settings != self.simulated:
             at_end = request >= len(self.trace.requests)
             scenario = self.scenario_under(**settings)
             self.timeline, self.simulated = self.timeline_of(scenario), settings

@@ -23,6 +23,7 @@ from simlib.engine.native.sources import (
     names_in,
     reachable,
     uses_text,
+    watch,
 )
 from simlib.engine.policies import checked
 from simlib.engine.state import Session
@@ -34,18 +35,8 @@ Kernel = Callable[[Any, Any, Any, Any], None]
 
 SIGNATURE = "void(int64[::1], int64[::1], int64[:, ::1], int64[:, ::1])"
 PER_REQUEST = {
-    *("sample", "send", "answer", "bill", "record_response"),
-    *(
-        "append",
-        "count",
-        "count_text",
-        "count_generated",
-        "numbered",
-        "scaled",
-        "cut",
-        "resized",
-        "gauge",
-    ),
+    *("sample", "send", "answer", "bill", "record_response", "gauge"),
+    *("append", "count", "count_text", "count_generated", "numbered", "scaled", "cut", "resized"),
 }
 """Inlined by force. Doing so to every function only makes the compile slower."""
 
@@ -53,10 +44,16 @@ stock: list[Kernel] = []  # Codex's own rules, once they are compiled or loaded.
 custom: dict[str, Kernel | None] = {}
 registered: set[FunctionType] = set()
 lock = Lock()
+engine_is_unchanged = watch(reachable(play, limit_reached, retain))
+"""numba keeps what it has compiled for the life of the process, so an edit cannot reach it."""
 
 
 def kernel_for(trigger: Trigger, keep: Retain, notify: Callable[[str], None]) -> Kernel | None:
     """The engine compiled with these policies, or None if numba cannot take them."""
+    if not engine_is_unchanged():
+        notify("a rule has changed since it was compiled; sweeps run interpreted until a restart")
+        return None
+    trigger, keep = getattr(trigger, "py_func", trigger), getattr(keep, "py_func", keep)
     is_stock = trigger is limit_reached and keep is retain
     if is_stock and stock:
         return stock[0]

@@ -1,7 +1,7 @@
 """Finds the functions that a run can reach, and fingerprints them."""
 
 import marshal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import EnumType
 from hashlib import sha256
 from types import CodeType, FunctionType, ModuleType
@@ -72,6 +72,20 @@ def holds_name(value: Any) -> bool:
     return isinstance(value, str) and any(
         value.upper() in w.__members__ for w in Word.__subclasses__()
     )
+
+
+def watch(functions: list[FunctionType]) -> Callable[[], bool]:
+    """A quick test that these functions still have the code and the globals that they have now."""
+    codes = [(function, function.__code__) for function in functions]
+    scopes = {id(function.__globals__): function.__globals__ for function in functions}.values()
+    names = {name for function in functions for name in names_in(function)}
+    bound = [(scope, name, scope[name]) for scope in scopes for name in names & scope.keys()]
+
+    def unchanged() -> bool:
+        same_code = all(function.__code__ is code for function, code in codes)
+        return same_code and all(scope.get(name) is value for scope, name, value in bound)
+
+    return unchanged
 
 
 def fingerprint(functions: list[FunctionType], *more: object) -> str:

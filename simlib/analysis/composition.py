@@ -27,7 +27,8 @@ def composition(trace: Trace) -> dict[str, NDArray[np.int64]]:
     sizes += opening_sizes(trace, int(windows.max(initial=0)))[windows]
     held = sizes.sum(axis=1)
     given = np.array([request.input_tokens for request in trace.requests], dtype=np.float64)
-    inputs = np.where(np.isnan(given), held, given).astype(np.int64)
+    # A log lacks the input of a request that was cut off. It is taken to follow the last known.
+    inputs = np.maximum(0, held + np.nan_to_num(filled_forward(given - held))).astype(np.int64)
     # What a window's first request carries beside history, the later ones carry too.
     outside = np.maximum(0, inputs - held)[np.searchsorted(windows, windows)]
     room = np.maximum(0, inputs - outside)
@@ -38,6 +39,12 @@ def composition(trace: Trace) -> dict[str, NDArray[np.int64]]:
     scale = room / held if trace.scenario is None else np.minimum(1, inputs / held)
     sizes = (sizes * scale[:, None]).astype(np.int64)
     return {OUTSIDE: inputs - sizes.sum(axis=1)} | dict(zip(KINDS, sizes.T, strict=True))
+
+
+def filled_forward(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each gap takes the last value before it."""
+    known = np.where(np.isnan(values), 0, np.arange(len(values)))
+    return values[np.maximum.accumulate(known)]
 
 
 def running_sums(trace: Trace) -> NDArray[np.int64]:

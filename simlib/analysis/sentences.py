@@ -95,7 +95,8 @@ def under_limit_cause(compaction: Compaction) -> str:
 def request_sentence(trace: Trace, number: int) -> str:
     """What happened at a request, counting from 1."""
     request = trace.requests[number - 1]
-    opening = f"Request {number:,} sent {request.input_tokens or 0:,} tokens"
+    size = "an unknown number of" if request.input_tokens is None else f"{request.input_tokens:,}"
+    opening = f"Request {number:,} sent {size} tokens"
     if not request.accepted:
         return f"{opening} and got no answer: {(request.error or 'error').replace('_', ' ')}."
     if request.kind == "compaction":

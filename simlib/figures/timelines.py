@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from simlib.analysis.composition import composition, size_of
+from simlib.analysis.composition import composition, filled_forward, size_of
 from simlib.analysis.histories import history_before
 from simlib.figures.style import (
     GROUP_OF,
@@ -159,12 +159,6 @@ class Timeline:
             corner: Part = {"xanchor": "right", "yanchor": "bottom"}
             labels.append(label("Codex's count", first, float(height), **corner))
         return labels
-
-
-def filled_forward(values: Any) -> Any:
-    """Each gap takes the last value before it."""
-    known = np.where(np.isnan(values), 0, np.arange(len(values)))
-    return values[np.maximum.accumulate(known)]
 
 
 def by_group(entries: Iterable[Entry]) -> Counter[str]:

@@ -36,7 +36,8 @@ class Grid:
 
     def expanded(self) -> Memory:
         shaped = self.tallies.reshape([len(values) for values in self.distinct])
-        return shaped[np.ix_(*self.repeats)] if self.repeats else shaped
+        in_order = all(np.array_equal(each, np.arange(len(each))) for each in self.repeats)
+        return shaped if in_order else shaped[np.ix_(*self.repeats)]
 
 
 class Plan:

@@ -15,7 +15,6 @@ BUDGET_NUMBERS = ("enabled", "reminder_threshold_tokens", "auto_compact_fallback
 
 
 class BundledModels(msgspec.Struct):
-    codex_version: str
     models: Catalog
 
 

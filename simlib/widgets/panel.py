@@ -34,7 +34,6 @@ class View(NamedTuple):
     sentence: str
     rows: Sequence[Sequence[object]] = ()  # A small table under the figure.
     config: str = ""  # The config.toml lines for these settings.
-    header: Sequence[str] = ()
 
 
 class Panel(ipywidgets.VBox):  # type: ignore[misc]
@@ -117,7 +116,7 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
 
     def write(self, view: View) -> None:
         self.sentence.value = f"{STYLE}<p class='simlib-sentence'>{escape(view.sentence)}</p>"
-        table = html_table(view.header, view.rows) if view.rows else ""
+        table = html_table((), view.rows) if view.rows else ""
         config = f"<pre># config.toml\n{escape(view.config)}</pre>" if view.config else ""
         self.details.value = table + config
 

@@ -4,7 +4,7 @@ from simlib.engine import events
 from simlib.engine.state import Load, Session
 from simlib.model.item import Item
 from simlib.model.settings import Gauge
-from simlib.model.vocabulary import Kind, Scope
+from simlib.model.vocabulary import UNSET, Kind, Scope
 from simlib.rules.estimates import new_item, tokens_in
 from simlib.rules.overflow import reported_after_overflow
 from simlib.rules.triggers import read_gauge, starts_turn
@@ -53,13 +53,17 @@ def count_text(s: Session, item: Item) -> None:
 def count_generated(s: Session, item: Item) -> None:
     """This is enough for whatever the model writes."""
     count_text(s, item)
+    s.sums.generated_estimate = s.sums.estimate
     s.sums.reasoning_estimate += item.estimate if item.kind is Kind.REASONING else 0
     s.sums.reasoning_tokens += item.tokens if item.kind is Kind.REASONING else 0
 
 
 def count(s: Session, item: Item) -> None:
     """And this for any item."""
-    count_generated(s, item)
+    if item.kind in (Kind.ASSISTANT, Kind.REASONING, Kind.CALL, Kind.OPAQUE):
+        count_generated(s, item)
+    else:
+        count_text(s, item)
     sums = s.sums
     sums.tokens += item.images * s.assumptions.image_tokens
     sums.unseen += item.unseen
@@ -75,6 +79,7 @@ def clear_history(s: Session) -> None:
     sums.bytes = sums.estimate = sums.tokens = sums.unseen = 0
     sums.reasoning_estimate = sums.reasoning_tokens = 0
     sums.earlier_reasoning_estimate = sums.earlier_reasoning_tokens = 0
+    sums.generated_estimate = UNSET
 
 
 def mark_mail_seen(s: Session) -> None:
@@ -159,12 +164,7 @@ def recount(s: Session) -> None:
 def resume(s: Session) -> None:
     """A restart takes the last usage to end at the model's last item, or else to cover all."""
     cover_history(s)
-    later = 0
-    for position in range(len(s.history) - 1, -1, -1):
-        item = s.history[position]
-        if item.kind in (Kind.ASSISTANT, Kind.REASONING, Kind.CALL, Kind.OPAQUE):
-            s.sums.covered_estimate -= later
-            break
-        later += item.estimate
+    if s.sums.generated_estimate != UNSET:
+        s.sums.covered_estimate = s.sums.generated_estimate
     s.previous_model = s.logged_model
     start_afresh(s)

@@ -44,6 +44,7 @@ class Sums:
     tokens: int = 0
     reasoning_estimate: int = 0
     reasoning_tokens: int = 0
+    generated_estimate: int = UNSET  # Up to the model's last item.
     covered_estimate: int = 0  # Up to where the latest usage reaches.
     covered_reasoning_estimate: int = 0
     earlier_reasoning_estimate: int = 0  # Up to the start of the latest turn.

@@ -28,6 +28,11 @@ def overflowing(calls):
     )
 
 
+def stuck(turns):
+    """A thread in which every turn fails, and Codex is restarted after each."""
+    return simlib.scenario(steps=[{"user": 2_000_000}, *[{"user": 40}, {"resume": True}] * turns])
+
+
 def compare(name, small, large):
     short, long = (seconds(lambda s=s: simlib.simulate(s), 5) for s in (small, large))
     memory = peak_bytes(large) / peak_bytes(small)
@@ -44,6 +49,7 @@ if __name__ == "__main__":
         *(simlib.workload(requests=n, limit=200_000) for n in (10**4, 10**5)),
     )
     compare("10,000 to 100,000 overflow retries", overflowing(10**4), overflowing(10**5))
+    compare("10,000 to 100,000 restarts of a stuck thread", stuck(10**4), stuck(10**5))
     bare = seconds(running(sys.executable, "-c", "pass"), 30)
     limits = seconds(running(Path(sys.executable).with_name("simlib"), "limits", "--json"), 30)
     print(f"simlib limits --json: {limits * 1000:.0f} ms, {limits / bare:.1f}× a bare interpreter")

@@ -95,6 +95,21 @@ def test_a_fact_in_an_answer_fades_and_one_in_the_context_does_not(route, expect
     assert [row.standing for row in rows if row.fact == "agents"] == ["verbatim"] * 3
 
 
+def test_a_cut_counts_even_when_its_marker_fills_the_gap_exactly():
+    def stating(size, fact):
+        return {"bytes": size, "facts": [fact]}
+
+    turn = {"user": stating(80_024, "goal"), "responses": [{"tools": [stating(48_024, "log")]}]}
+    session = simlib.scenario(steps=[turn, {"compact": True}])
+    trace = simlib.simulate(simlib.change(session, route="local"))
+    message = next(fate for fate in trace.fates if fate.kind == "user")
+    output = next(item for item in trace.items if item.kind == "output")
+    assert (message.fate, message.kept_bytes, output.bytes) == ("cut", 80_024, 48_024)
+    standing = {(row.fact, row.window): row.standing for row in simlib.standings(trace)}
+    assert (standing["goal", 0], standing["goal", 1]) == ("verbatim", "cut")
+    assert standing["log", 0] == "cut"
+
+
 def test_a_rejected_plan_outlasts_its_rejection():
     final = {row.fact: row for row in simlib.standings(simlib.simulate(simlib.example("handoff")))}
     plan = final["plan: copy in one transaction"]

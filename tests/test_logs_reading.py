@@ -214,6 +214,13 @@ def test_sizes_are_utf8_bytes_and_a_long_output_is_cut(read):
     assert (user.bytes, output.original_bytes, output.bytes) == (6, 100_000, 48_028)
 
 
+def test_a_message_is_cut_even_if_its_marker_leaves_it_the_same_size(read):
+    half, marker = "u" * 40_000, "…6 tokens truncated…"
+    log = LogWriter().turn("u" * 80_024).step(244_800)
+    trace = read(log.compact(message("user", half + marker + half), OPAQUE))
+    assert trace.fates[0].fate == "cut" and trace.fates[0].kept_bytes == trace.fates[0].bytes
+
+
 def test_idle_time_runs_from_an_answer_to_the_next_request(read):
     log = LogWriter().turn().answer(1_000).wait(600).turn().wait(20).call().count(2_000)
     trace = read(log.wait(45).output("o").wait(5).answer(3_000))

@@ -74,7 +74,7 @@ def standings(trace: Trace) -> Table[Standing]:
 def held_in(carriers: Carriers, entries: dict[int, Entry], window: int) -> Iterable[Standing]:
     for item, facts in carriers.items():
         entry = entries[item]
-        whole = "verbatim" if entry.bytes == entry.original_bytes else "cut"
+        whole = "cut" if entry.truncated else "verbatim"
         for fact, generation in facts.items():
             yield Standing(fact, window, entry.kind if generation else whole, generation, None)
 

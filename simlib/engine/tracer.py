@@ -78,6 +78,7 @@ class Tracer:
             s.tally.compactions,
             len(self.requests),
             self.before is not None,
+            item.marker_bytes > 0,
             None if item.mail is Mail.NONE else str(item.mail),
         )
         self.items.append(entry)
@@ -90,10 +91,14 @@ class Tracer:
         entries = []
         for item in history:
             entry = self.items[item.id]
-            if entry.bytes != item.bytes or entry.images != item.images:
-                tokens = item.tokens + item.images * s.assumptions.image_tokens
+            truncated = item.marker_bytes > 0 or item.bytes != entry.bytes
+            if entry.extent != (item.bytes, item.images, truncated):
                 entry = entry._replace(
-                    bytes=item.bytes, estimate=item.estimate, tokens=tokens, images=item.images
+                    bytes=item.bytes,
+                    estimate=item.estimate,
+                    tokens=item.tokens + item.images * s.assumptions.image_tokens,
+                    images=item.images,
+                    truncated=truncated,
                 )
             entries.append(entry)
         return entries

@@ -35,7 +35,8 @@ def arrivals(trace: Trace) -> tuple[Counter[str], int]:
     entered: Counter[str] = Counter()
     for item in trace.items:
         entered[GROUP_OF[item.kind]] += 0 if item.built else item.estimate
-    return entered, sum(tokens_in(item.original_bytes - item.bytes) for item in trace.items)
+    kept_out = (max(0, item.original_bytes - item.bytes) for item in trace.items)
+    return entered, sum(map(tokens_in, kept_out))
 
 
 @Drawing

@@ -112,10 +112,16 @@ class Entry(NamedTuple):
     window: int
     request: int  # How many of `trace.requests` came before it.
     built: bool  # Made by a compaction, so it is stored inside that checkpoint.
+    truncated: bool = False  # It has lost text, though with the marker it may be no shorter.
     mail: str | None = None  # The type of an agent's message.
     name: str | None = None  # A tool's name.
     line: int | None = None
     fate: str = "live"  # At the last compaction that met it.
+
+    @property
+    def extent(self) -> tuple[int, int, bool]:
+        """How much of it there is. Any cut changes this."""
+        return self.bytes, self.images, self.truncated
 
 
 class Fate(NamedTuple):

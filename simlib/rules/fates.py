@@ -24,7 +24,7 @@ REBUILT_KINDS = frozenset(str(kind) for kind in Kind if is_rebuilt(kind))
 
 def fate_of(before: Entry, after: Entry | None, route: str, shown: bool | None) -> str:
     if after is not None:
-        return "kept" if (after.bytes, after.images) == (before.bytes, before.images) else "cut"
+        return "kept" if after.extent == before.extent else "cut"
     if before.kind in REBUILT_KINDS:
         return "rebuilt"
     if shown is False and route != "token_budget":

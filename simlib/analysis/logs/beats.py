@@ -38,6 +38,7 @@ class Held(Struct, frozen=True, gc=False):
     item: LogItem
     bytes: int
     estimate: int
+    truncated: bool = False
 
 
 @dataclass(slots=True, eq=False)

@@ -89,20 +89,19 @@ class Ledger:
                 self.roll_back(beat.turns)
 
     def sized(self, item: LogItem, number: int) -> Held:
-        kind, size = item.kind, item.bytes
+        kind, size, truncated = item.kind, item.bytes, item.has_marker
         if kind == "reasoning" or (kind == "opaque" and self.habits.whole_json):
             return Held(number, item, size, estimate(Kind.REASONING, size))
         if kind == "opaque":
             return Held(number, item, size, estimate(Kind.OPAQUE, size))
         if kind == "output":
             limit = output_limit_of(item) or self.output_limit
-            if size > limit * BYTES_PER_TOKEN:
+            if truncated := size > limit * BYTES_PER_TOKEN:
                 size = limit * BYTES_PER_TOKEN + marker_bytes(size, limit)
+        beside_text = item.extra_bytes
         if self.habits.whole_json and item.json_bytes:
-            return Held(
-                number, item, size, tokens_in(max(size, item.json_bytes - item.bytes + size))
-            )
-        return Held(number, item, size, tokens_in(size + item.extra_bytes))
+            beside_text = max(0, item.json_bytes - item.bytes)
+        return Held(number, item, size, tokens_in(size + beside_text), truncated)
 
     def arrive(self, item: LogItem, built: bool) -> Held:
         held = self.sized(item, len(self.arrivals))

@@ -73,16 +73,18 @@ def arrivals(session: Session) -> list[Entry]:
         call_id, name = (call.id, call.item.name) if call else (None, None)
         sizes = (held.bytes, held.estimate, None, item.bytes, item.images)
         place = (arrival.step, arrival.window, arrival.request, arrival.built)
-        entries.append(
-            Entry(held.id, item.kind, *sizes, call_id, *place, item.mail, name, item.line)
-        )
+        rest = (held.truncated, item.mail, name, item.line)
+        entries.append(Entry(held.id, item.kind, *sizes, call_id, *place, *rest))
     return entries
 
 
 def as_held(entry: Entry, held: Held) -> Entry:
-    if (entry.bytes, entry.images) == (held.bytes, held.item.images):
+    truncated = held.truncated or held.bytes != entry.bytes
+    if entry.extent == (held.bytes, held.item.images, truncated):
         return entry
-    return entry._replace(bytes=held.bytes, estimate=held.estimate, images=held.item.images)
+    return entry._replace(
+        bytes=held.bytes, estimate=held.estimate, images=held.item.images, truncated=truncated
+    )
 
 
 def outline_of(session: Session) -> Trace:

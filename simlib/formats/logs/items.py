@@ -10,6 +10,7 @@ from simlib.formats.logs.schema import ItemMetadata, Part, Payload
 from simlib.rules.estimates import IMAGE_BYTES, NAMESPACE_BYTES
 
 SUMMARY_OPENING = "Another language model"
+MARKER_END = " tokens truncated…"
 REDACTED = "REDACTED"  # What some tools that publish logs put in place of ciphertext.
 CONTEXT_TAGS = (
     "environment_context|user_instructions|skill|user_shell_command|subagent_notification|"
@@ -41,6 +42,7 @@ class LogItem(msgspec.Struct, gc=False):
     derived_bytes: int = 0  # Of a context message: what comes from the model, not the settings.
     mail: str | None = None
     stripped: bool = False  # Its ciphertext is not in the log.
+    has_marker: bool = False  # A message that says it has lost its middle.
     json_bytes: int = 0  # The whole item as JSON, with images at their charge.
     metadata: ItemMetadata | None = None
     line: int | None = None
@@ -98,6 +100,7 @@ def message(payload: Payload) -> LogItem:
         return item
     texts = [part.text for part in parts if part.text]
     tags = [found.lastgroup if (found := OPENINGS.match(text)) else None for text in texts]
+    item.has_marker = any(MARKER_END in text for text in texts)
     passthrough = payload.internal_chat_message_metadata_passthrough
     labels = (passthrough and passthrough.content_item_kinds) or []
     if payload.role == "user":

@@ -60,7 +60,7 @@ def pools(one: Replacement, scenario: Scenario | None) -> list[Pool]:
         return [users, developers]
     uncut = all(
         sum(map(pool.cost, pool.members)) < pool.budget
-        and all(item.bytes == item.original_bytes for item in pool.members)
+        and not any(item.truncated for item in pool.members)
         for pool in (users, developers)
     )
     return [Pool(LOCAL_TOKENS, of("user", "agent", *clients), is_one_walk=uncut)]

@@ -87,7 +87,7 @@ def hook_order(trace: Trace, scenario: Scenario) -> Iterator[Finding]:
 
 def fate_for(item: Entry, fate: Fate, kept: Entry | None, route: str) -> str:
     if kept:
-        return "kept" if (kept.bytes, kept.images) == (item.bytes, item.images) else "cut"
+        return "kept" if kept.extent == item.extent else "cut"
     if item.kind in REBUILT:
         return "rebuilt"
     if route == "token_budget":

@@ -8,8 +8,8 @@ import pytest
 
 import simlib
 from simlib.analysis.advice.curve import Outcome, best_stretch
-from simlib.analysis.advice.evidence import rereads
-from tests.logs import recorded
+from simlib.analysis.advice.rereading import rereads
+from tests.logs import LogWriter, recorded
 
 
 def home_of(folder, names, config=""):
@@ -103,4 +103,19 @@ def test_a_home_without_logs_points_to_workloads(command, tmp_path):
 def test_rereading_is_recovered_from_a_trace():
     steps = [{"user": 40, "responses": [{"tools": [4_000], "repeat": 700}]}]
     trace = simlib.simulate(simlib.scenario(steps=steps, assume={"reread_tokens": 9_000}))
-    assert rereads(trace) == pytest.approx([9_000] * len(trace.compactions), rel=0.12)
+    found = [each.tokens for each in rereads(trace)]
+    assert found == pytest.approx([9_000] * len(trace.compactions), rel=0.12)
+
+
+def test_rereading_that_a_log_already_holds_is_not_charged_again(tmp_path):
+    log = LogWriter().turn()
+    for window in range(7):
+        caught_up = 40_000 if window else 10_000
+        for size in (9_000, *range(caught_up, 244_000, 1_000), 244_600):
+            log.step(size)
+        log.compact()
+    logged = simlib.read_log(log.answer(9_000).save(tmp_path / "sessions")).totals
+    (advice,) = simlib.advise(tmp_path).models
+    assert advice.reread.value > 25_000
+    assert advice.curve.present.compactions == logged.compactions == 7
+    assert advice.curve.present.input_tokens == pytest.approx(logged.input_tokens, rel=0.03)

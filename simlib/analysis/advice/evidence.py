@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 from statistics import mean
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
+from simlib.analysis.advice.rereading import Reread, offsets, rereads
 from simlib.analysis.logs.replay import scenario_of
 from simlib.analysis.logs.session import read_session
 from simlib.analysis.logs.tracing import outline_of
@@ -23,7 +23,6 @@ from simlib.model.scenario import Scenario, Server
 from simlib.model.trace import Trace
 
 PUBLIC_REREAD_TOKENS = 15_000  # The mean of `rereads` over the 14 compactions of the public logs.
-CATCH_UP_REQUESTS = 20
 FEWEST_REREADS = 3
 CACHE_LIFETIMES = (300, 60, 120, 600, 1_800, 3_600, 43_200)  # On a tie, the first.
 SEEDS = 8
@@ -45,6 +44,7 @@ class Evidence(NamedTuple):
 def from_logs(home: Pathish | None, today: Scenario, last: int) -> Evidence:
     logs = find_logs(home)
     neighbours, sessions, traces, skipped = Neighbours(logs), defaultdict(list), [], 0
+    seen: list[Reread] = []
     with progress_bar("Reading logs", len(logs[:last])) as advance:
         for path in logs[:last]:
             advance(1)
@@ -52,7 +52,9 @@ def from_logs(home: Pathish | None, today: Scenario, last: int) -> Evidence:
                 session = read_session(path, today, neighbours)
                 trace = outline_of(session)
                 if model := main_model(trace):
-                    sessions[model].append(scenario_of(session))
+                    found = rereads(trace)
+                    sessions[model].append(scenario_of(session, offsets(found)))
+                    seen += found
                     traces.append((sessions[model][-1], trace))
             except InputError:
                 skipped += 1
@@ -61,7 +63,9 @@ def from_logs(home: Pathish | None, today: Scenario, last: int) -> Evidence:
         raise InputError(f"{home or codex_home()}: no Codex logs with requests here; {advice}")
     origin = f"your newest {last:,} logs" if len(logs) > last else "your logs"
     notes = (f"Left out, as unreadable: {skipped:,} of the logs.",) if skipped else ()
-    return Evidence(sessions, fit_reread([t for _, t in traces]), fit_cache(traces), origin, notes)
+    reread = fit_reread(seen)
+    cache = fit_cache(traces, reread.value)
+    return Evidence(sessions, reread if len(seen) >= FEWEST_REREADS else None, cache, origin, notes)
 
 
 def from_workload(preset: str, today: Scenario, model: str | None) -> Evidence:
@@ -81,25 +85,9 @@ def main_model(trace: Trace) -> str | None:
     return models.most_common(1)[0][0] if models else None
 
 
-def rereads(trace: Trace) -> list[float]:
-    """For each compaction, how much faster than usual the context grew just after it."""
-    windows = defaultdict(list)
-    for request in trace.requests:
-        if request.kind == "turn" and request.input_tokens and not request.inherited:
-            windows[request.window].append(request.input_tokens)
-    growth = [after - before for sizes in windows.values() for before, after in pairwise(sizes)]
-    starts = (
-        windows[c.window][: CATCH_UP_REQUESTS + 1] for c in trace.compactions if not c.inherited
-    )
-    usual = mean(growth or [0])
-    return [sizes[-1] - sizes[0] - usual * (len(sizes) - 1) for sizes in starts if len(sizes) > 1]
-
-
-def fit_reread(traces: Sequence[Trace]) -> Fitted | None:
-    seen = [tokens for trace in traces for tokens in rereads(trace)]
-    if len(seen) < FEWEST_REREADS:
-        return None
-    return Fitted(max(0, int(round(mean(seen), -2))), f"from {len(seen):,} of your compactions")
+def fit_reread(seen: Sequence[Reread]) -> Fitted:
+    tokens = mean([each.tokens for each in seen] or [0])
+    return Fitted(max(0, int(round(tokens, -2))), f"from {len(seen):,} of your compactions")
 
 
 def public_reread(window: int) -> Fitted:
@@ -109,12 +97,13 @@ def public_reread(window: int) -> Fitted:
     return Fitted(tokens, f"as in public logs{scaled}")
 
 
-def fit_cache(pairs: Sequence[tuple[Scenario, Trace]]) -> Fitted:
+def fit_cache(pairs: Sequence[tuple[Scenario, Trace]], reread_tokens: int) -> Fitted:
     """The lifetime under which the replays pay in full for as much input as the logs did."""
     logged = sum(t.totals.input_tokens - t.totals.cached_input_tokens for _, t in pairs)
     if not any(trace.totals.cached_input_tokens for _, trace in pairs):
         return Fitted(CACHE_LIFETIMES[0], "as fitted to public logs; yours show no cache")
-    result = sweep([scenario for scenario, _ in pairs], {"cache_seconds": CACHE_LIFETIMES})
+    replays = [change(scenario, reread_tokens=reread_tokens) for scenario, _ in pairs]
+    result = sweep(replays, {"cache_seconds": CACHE_LIFETIMES})
     modelled = (result["input_tokens"] - result["cached_input_tokens"]).sum(axis=0)
     best = int(np.argmin(np.abs(modelled - logged)))
     fit = f"{modelled[best] / max(1, logged):.0%} of the uncached input in your logs"

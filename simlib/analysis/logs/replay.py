@@ -5,6 +5,7 @@ of the server's real count becomes its `extra_tokens`, which holds under any oth
 """
 
 from collections import Counter
+from collections.abc import Mapping
 from statistics import median_low
 
 from msgspec.structs import replace
@@ -39,7 +40,8 @@ def import_log(
 
 
 @collector_paused()
-def scenario_of(session: Session) -> Scenario:
+def scenario_of(session: Session, offsets: Mapping[int, int] | None = None) -> Scenario:
+    """`offsets` moves the count away from the log's, at the requests on those lines."""
     base = surroundings(session)
     own = [turn for turn in session.turns if not turn.inherited]
     inherited = [turn for turn in session.turns if turn.inherited]
@@ -54,6 +56,9 @@ def scenario_of(session: Session) -> Scenario:
         rehearsal = rehearse(base, script)
         if not correct(script, rehearsal):
             break
+    for target in script.targets:
+        if offsets and target.line:
+            target.add_tokens(offsets.get(target.line, 0))
     scenario = without_text(with_script(base, script))
     windows = server_windows(session, own, rehearsal)
     return replace(scenario, server=replace(scenario.server, windows=windows))
@@ -209,8 +214,7 @@ def correct(script: Script, rehearsal: Trace) -> bool:
             if not summary.known:  # A stripped summary is as large as the next request needs.
                 summary.bytes = summary.fitted_bytes
                 continue
-        extra = target.keys.get("extra_tokens", 0) + step
-        target.keys["extra_tokens"] = max(-MAX_BYTES, min(extra, MAX_BYTES))
+        target.add_tokens(step)
     return moved
 
 

@@ -29,6 +29,11 @@ class Target:
     keys: Keys
     input_tokens: int | None
     summary: "Summary | None"  # Of the compaction that came just before it.
+    line: int | None = None
+
+    def add_tokens(self, tokens: int) -> None:
+        extra = self.keys.get("extra_tokens", 0) + tokens
+        self.keys["extra_tokens"] = max(-MAX_BYTES, min(extra, MAX_BYTES))
 
 
 @dataclass(slots=True)
@@ -164,7 +169,7 @@ class ScriptMaker:
         (keys if step is None else step)["after_seconds"] = gap
         self.answered, usage = exchange.answered, exchange.usage
         self.script.targets.append(
-            Target(keys, usage.input_tokens if usage else None, self.summary)
+            Target(keys, usage.input_tokens if usage else None, self.summary, exchange.line)
         )
         self.script.verdicts.append(False)
         self.summary = None

@@ -11,10 +11,8 @@ from numba import types
 from numba.core import event
 from numba.extending import overload, register_jitable
 
-from simlib.engine.compaction import compact
 from simlib.engine.native import blocks, mirror
 from simlib.engine.native.layout import dtype_of, word_of
-from simlib.engine.native.linking import link_compact
 from simlib.engine.native.mirror import INLINED, OPTIONS, SESSION_TYPES, session_at
 from simlib.engine.native.sources import (
     fingerprint,
@@ -88,7 +86,7 @@ def register(functions: list[FunctionType]) -> None:
         registered.add(function)
         if is_event(function):
             overload(function, INLINED, strict=False)(lambda *arguments: skip)
-        elif function not in (*blocks.REPLACED, compact):
+        elif function not in blocks.REPLACED:
             options = INLINED if function.__name__ in PER_REQUEST else OPTIONS
             register_jitable(**options)(function)
 
@@ -129,7 +127,6 @@ def compiled(trigger: Any, keep: Any, label: str, on_disk: bool) -> Kernel:
             play(session_at(label, words.ctypes.data))
             for word in range(tallies.shape[1]):
                 tallies[run, word] = words[tally_at + word]
-        link_compact(label)  # Last, since the linker drops what nothing has asked for yet.
 
     kernel: Kernel = numba.njit(SIGNATURE, nogil=True, cache=on_disk, no_cfunc_wrapper=True)(
         play_all

@@ -15,6 +15,7 @@ from numba import carray, types
 from numba.extending import intrinsic, models, overload, overload_method, register_model
 
 from simlib.engine.native.layout import BUFFER, dtype_of, fields_of, is_record
+from simlib.engine.native.pipeline import LinkOnly
 from simlib.model.item import Item
 from simlib.model.settings import Gauge, Limits
 
@@ -22,7 +23,12 @@ BY_VALUE = (Item, Limits, Gauge)
 """The stored NamedTuples that the engine also builds. The others it only reads, in place."""
 SESSION_TYPES: dict[str, Any] = {}  # One for each pair of policies.
 LENGTH = 1  # The word of a buffer's header that holds its length.
-OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
+OPTIONS = {
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_cpython_wrapper": True,
+    "pipeline_class": LinkOnly,
+}
 INLINED = OPTIONS | {"forceinline": True}
 
 

@@ -24,6 +24,7 @@ from simlib.rules import (
     limits,
     notices,
     overflow,
+    parts,
     placement,
     retention,
     triggers,
@@ -51,11 +52,28 @@ def cut_text(text, budget):
     if tokens(text) <= budget:
         return [text]
     marker = f"…{ceil((len(data) - 4 * budget) / 4)} tokens truncated…"
-    return ["x" * 2 * budget, marker, "x" * 2 * budget]
+    ends = data[: 2 * budget], data[len(data) - 2 * budget :]
+    head, tail = (end.decode(errors="ignore") for end in ends)
+    return [head, marker, tail]
 
 
-def size_of(parts):
-    return len("".join(parts).encode())
+def cut_stored(texts, budget):
+    """The local route's cut of a message in parts: the tail keeps its own divisions."""
+    head, marker, tail = cut_text("".join(texts), budget)
+    kept, wanted = [], len(tail)
+    for text in reversed(texts):
+        if text and wanted > 0:
+            kept.insert(0, text[-wanted:])
+        wanted -= len(text)
+    return [head, marker, *kept]
+
+
+def sizes_in(item):
+    return [size for size in parts.text_parts(item) if size]
+
+
+def size_of(texts):
+    return len("".join(texts).encode())
 
 
 def message(size, kind=Kind.USER, **fields):
@@ -71,17 +89,17 @@ def test_digits_are_those_of_the_written_number(power, offset):
 @seeded
 @given(sizes, st.integers(0, 60), st.sampled_from([4.0, 2.5]))
 def test_a_cut_has_the_size_of_the_cut_text(size, budget, density):
-    parts = cut_text("x" * size, budget)
+    texts = cut_text("x" * size, budget)
     item = truncation.cut(new_item(Kind.OUTPUT, size, 29, density), budget)
-    assert (item.bytes, item.marker_bytes) == (size_of(parts), size_of(parts[1:2]))
+    assert (item.bytes, item.marker_bytes) == (size_of(texts), size_of(texts[1:2]))
     assert (item.tokens, item.estimate) == (ceil(item.bytes / density), ceil((item.bytes + 29) / 4))
 
 
 @seeded
 @given(st.integers(41, 500), st.integers(1, 20))
 def test_a_cut_text_is_one_part_however_it_was_stored(size, head):
-    item = truncation.cut(message(size, head_bytes=head), 10)
-    assert fitting.text_parts(item) == (item.bytes, 0, 0)
+    item = truncation.cut(parts.with_parts(message(size), [head, size - head]), 10)
+    assert parts.text_parts(item) == [item.bytes]
 
 
 @seeded
@@ -117,17 +135,27 @@ def test_the_assumed_ciphertext_is_estimated_on_the_fitted_line(count):
 
 
 @seeded
-@given(st.integers(41, 200), st.integers(1, 10), st.integers(1, 30))
-def test_a_message_in_three_parts_is_priced_and_cut_part_by_part(size, first_budget, budget):
-    parts = cut_text("x" * size, first_budget)
-    item = truncation.cut(message(size), first_budget)._replace(head_bytes=len(parts[0]))
-    assert fitting.retention_cost(item, False) == sum(map(tokens, parts))
-    left, wanted = budget, []
-    for part in parts:
-        wanted.append(size_of(cut_text(part, left)) if left > 0 else 0)
-        left -= tokens(part)
+@given(st.lists(st.integers(0, 12), min_size=1, max_size=5), st.integers(0, 3), st.data())
+def test_a_message_in_parts_is_priced_and_cut_part_by_part(shrinks, odd, data):
+    texts = ["x" * 900]
+    item, budget = message(900), 200
+    for shrink in shrinks:
+        budget = min(budget, tokens("".join(texts)) - 1) - shrink
+        texts, item = cut_stored(texts, budget), parts.cut_into_parts(item, budget)
+        assert sizes_in(item) == [size_of([text]) for text in texts]
+        assert item.marker_bytes == size_of(texts[1])
+        texts[-1] = texts[-1][: -20 - odd]  # As mail shortens it, so that the marker is off centre.
+        item = parts.with_parts(item, [*parts.text_parts(item)[:-1], size_of(texts[-1])])
+        if any(text.count("…") == 1 for text in texts):
+            return  # What a further cut leaves of half a marker is a documented limit.
+    assert fitting.retention_cost(item, False) == sum(map(tokens, texts))
+    budget = left = tokens(texts[0]) + data.draw(st.integers(-2, 8) | st.integers(0, 100))
+    wanted = []
+    for text in texts:
+        wanted += [size_of(cut_text(text, left))] if left > 0 else []
+        left -= tokens(text)
     (kept,) = fitting.newest_within([item], budget, False)
-    assert fitting.text_parts(kept) == tuple(wanted)
+    assert sizes_in(kept) == wanted
 
 
 @seeded
@@ -174,8 +202,7 @@ def test_the_local_route_keeps_20_000_tokens_of_text_and_no_images(older, newer,
     if left := max(0, 20_000 - ceil(newer / 4)):
         wanted.insert(0, cut_text("x" * older, left))
     kept = retention.retain(history, LOCAL)
-    parts = [[size_of([part]) for part in (*text, "", "")[:3]] for text in wanted]
-    assert [list(fitting.text_parts(item)) for item in kept] == parts
+    assert [parts.text_parts(item) for item in kept] == [[*map(size_of, text)] for text in wanted]
     assert all(item.estimate == ceil(item.bytes / 4) and not item.images for item in kept)
 
 
@@ -203,7 +230,7 @@ def test_retention_keeps_order_and_unread_mail_shares_the_local_budget(history, 
 @given(histories(), st.sampled_from(Route))
 def test_retained_sizes_are_whole_numbers(history, route):
     for item in retention.retain(history, LOCAL._replace(route=route)):
-        counts = (item.bytes, item.estimate, item.extra_bytes, item.images, item.head_bytes)
+        counts = (item.bytes, item.estimate, item.extra_bytes, item.images, item.seams)
         assert {type(count) for count in counts} == {int}
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -74,9 +75,10 @@ class Batch:
     def __call__(self, values: NDArray[np.int64], kernel: Any = None) -> Memory:
         if self.compiled:
             kernel = kernel or load_kernel(self.trigger, self.retain, lambda notice: None)
-        if kernel is None:
-            return np.array([astuple(self.interpret(row)) for row in values.tolist()], TALLY)
-        return self.run_compiled(kernel, values)
+        if kernel is not None:
+            with suppress(OverflowError):  # A message in more parts than a compiled item can hold.
+                return self.run_compiled(kernel, values)
+        return np.array([astuple(self.interpret(row)) for row in values.tolist()], TALLY)
 
     @cached_property
     def lowered(self) -> Lowered:

@@ -18,6 +18,6 @@ class Item(NamedTuple):
     images: int
     call_id: int  # The same for a call and its output; 0 for other kinds.
     marker_bytes: int  # Of the truncation marker inside its text, if it was cut.
-    head_bytes: int  # Above 0 when it is stored as three parts: head, marker and tail.
+    seams: int  # Above 0 when its text is stored in parts; `rules.parts` reads their sizes.
     mail: Mail
     unseen: bool  # An agent's message that no ordinary request has yet delivered.

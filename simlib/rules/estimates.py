@@ -62,7 +62,7 @@ def new_item(kind: Kind, size: int, extra_bytes: int, bytes_per_token: float) ->
         images=0,
         call_id=0,
         marker_bytes=0,
-        head_bytes=0,
+        seams=0,
         mail=Mail.NONE,
         unseen=False,
     )

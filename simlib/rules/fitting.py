@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from simlib.model.item import Item
 from simlib.model.vocabulary import Kind
-from simlib.rules.estimates import BYTES_PER_TOKEN, resized, tokens_in, with_images
-from simlib.rules.truncation import cut, marker_bytes
+from simlib.rules.estimates import tokens_in, with_images
+from simlib.rules.parts import cost_of_parts, fit_parts
+from simlib.rules.truncation import cut
 
 
 def trim(messages: list[Item], budget: int, count_images: bool) -> None:
@@ -44,18 +45,9 @@ def is_passed_over(message: Item, left: int) -> bool:
     return message.kind is Kind.AGENT
 
 
-def text_parts(message: Item) -> tuple[int, int, int]:
-    """The sizes of its parts. Only a message that the local route cut has more than one."""
-    if message.head_bytes == 0:
-        return message.bytes, 0, 0
-    tail = message.bytes - message.head_bytes - message.marker_bytes
-    return message.head_bytes, message.marker_bytes, tail
-
-
 def retention_cost(message: Item, count_images: bool) -> int:
     """Unlike the estimate, this rounds each part up by itself."""
-    head, marker, tail = text_parts(message)
-    cost = tokens_in(head) + tokens_in(marker) + tokens_in(tail)
+    cost = tokens_in(message.bytes) if message.seams == 0 else cost_of_parts(message)
     if count_images and message.images > 0:
         cost += message.images * tokens_in(message.extra_bytes // message.images)
     return max(1, cost)
@@ -65,31 +57,13 @@ def fit(message: Item, left: int, count_images: bool) -> Item:
     """Shorten a message. Its text comes first; then as many images as there is room for."""
     if message.kind is Kind.DEVELOPER:
         return fit_with_marker(message, left)
-    if message.head_bytes > 0:
+    if message.seams > 0:
         return fit_parts(message, left)
     if not count_images or message.images == 0:
         return cut(message, left)
     bytes_each = message.extra_bytes // message.images
     room = max(0, left - tokens_in(message.bytes))
     return with_images(cut(message, left), room // tokens_in(bytes_each), bytes_each)
-
-
-def fit_parts(message: Item, left: int) -> Item:
-    """Keep parts from the front, cut the one that overflows and drop the rest."""
-    head, marker, tail = text_parts(message)
-    kept_head = part_within(head, left)
-    kept_marker = part_within(marker, left - tokens_in(head))
-    kept_tail = part_within(tail, left - tokens_in(head) - tokens_in(marker))
-    shorter = resized(message, kept_head + kept_marker + kept_tail)
-    return shorter._replace(head_bytes=kept_head, marker_bytes=kept_marker)
-
-
-def part_within(size: int, left: int) -> int:
-    if left <= 0:
-        return 0
-    if tokens_in(size) <= left:
-        return size
-    return left * BYTES_PER_TOKEN + marker_bytes(size, left)
 
 
 def fit_with_marker(message: Item, left: int) -> Item:

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from simlib.model.item import Item
 from simlib.model.settings import Settings
 from simlib.model.vocabulary import Kind, Mail, Route
-from simlib.rules.estimates import BYTES_PER_TOKEN, tokens_in, with_images
+from simlib.rules.estimates import tokens_in, with_images
 from simlib.rules.fitting import newest_within, trim
-from simlib.rules.truncation import cut
+from simlib.rules.parts import cut_into_parts
 
 LOCAL_BUDGET = 20_000
 REMOTE_BUDGET = 64_000
@@ -72,7 +72,7 @@ def newest_user_text(history: Sequence[Item]) -> list[Item]:
             if tokens_in(text.bytes) <= left:
                 kept.append(text)
             else:
-                kept.append(cut(text, left)._replace(head_bytes=left * BYTES_PER_TOKEN // 2))
+                kept.append(cut_into_parts(text, left))
             left -= tokens_in(text.bytes)
     return kept[::-1]
 

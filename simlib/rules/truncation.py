@@ -30,7 +30,7 @@ def cut(item: Item, tokens: int) -> Item:
         return item
     marker = marker_bytes(item.bytes, tokens)
     shorter = resized(item, tokens * BYTES_PER_TOKEN + marker)
-    return shorter._replace(marker_bytes=marker, head_bytes=0)
+    return shorter._replace(marker_bytes=marker, seams=0)
 
 
 def tool_output_limit(model: Model, settings: Settings) -> int:

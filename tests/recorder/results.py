@@ -8,6 +8,7 @@ from .errors import Unrecordable
 
 ACTIVE_TOKENS = re.compile(r"post sampling token usage.*?\btotal_usage_tokens=(\d+)")
 AUTO_COMPACTION = re.compile(r"run_auto_compact\{reason=(\w+) phase=(\w+)\}: \S+ new$", re.M)
+REBUILT_ORIGIN = re.compile(r"developer_instructions|token_budget\.|model_switch\.")
 MANUAL = {"phase": "standalone_turn", "reason": "user_requested"}
 KIND_BY_TYPE = {"additional_tools": "tools", "agent_message": "agent", "compaction": "opaque"}
 
@@ -24,9 +25,7 @@ def kind(item):
         return "user" if "user." in origins else "hook"
     if "base_instructions" in origins:
         return "instructions"
-    return (
-        "context" if re.search(r"developer_instructions|token_budget\.", origins) else "developer"
-    )
+    return "context" if REBUILT_ORIGIN.search(origins) else "developer"
 
 
 def requests(evidence):

@@ -41,6 +41,9 @@ LOCAL = SETTINGS._replace(route=Route.LOCAL, retain_client_developer_messages=Tr
 tiny = st.integers(0, 3)  # So that comparisons often tie.
 sizes = st.integers(0, 500)
 offsets = st.sampled_from([0, 1, -1])
+stored_texts = st.lists(
+    st.tuples(st.integers(1, 999), st.integers(1, 9)), min_size=1, max_size=3
+).map(lambda cuts: ["x" * 140, *(t for k, n in cuts for t in (f"…{k} tokens truncated…", "x" * n))])
 
 
 def tokens(text):
@@ -66,6 +69,10 @@ def cut_stored(texts, budget):
             kept.insert(0, text[-wanted:])
         wanted -= len(text)
     return [head, marker, *kept]
+
+
+def stored(texts):
+    return parts.with_parts(message(0), [size_of(text) for text in texts])
 
 
 def sizes_in(item):
@@ -135,27 +142,27 @@ def test_the_assumed_ciphertext_is_estimated_on_the_fitted_line(count):
 
 
 @seeded
-@given(st.lists(st.integers(0, 12), min_size=1, max_size=5), st.integers(0, 3), st.data())
-def test_a_message_in_parts_is_priced_and_cut_part_by_part(shrinks, odd, data):
-    texts = ["x" * 900]
-    item, budget = message(900), 200
-    for shrink in shrinks:
-        budget = min(budget, tokens("".join(texts)) - 1) - shrink
-        texts, item = cut_stored(texts, budget), parts.cut_into_parts(item, budget)
-        assert sizes_in(item) == [size_of([text]) for text in texts]
-        assert item.marker_bytes == size_of(texts[1])
-        texts[-1] = texts[-1][: -20 - odd]  # As mail shortens it, so that the marker is off centre.
-        item = parts.with_parts(item, [*parts.text_parts(item)[:-1], size_of(texts[-1])])
-        if any(text.count("…") == 1 for text in texts):
-            return  # What a further cut leaves of half a marker is a documented limit.
-    assert fitting.retention_cost(item, False) == sum(map(tokens, texts))
-    budget = left = tokens(texts[0]) + data.draw(st.integers(-2, 8) | st.integers(0, 100))
-    wanted = []
-    for text in texts:
-        wanted += [size_of(cut_text(text, left))] if left > 0 else []
-        left -= tokens(text)
-    (kept,) = fitting.newest_within([item], budget, False)
-    assert sizes_in(kept) == wanted
+@given(stored_texts)
+def test_a_local_cut_keeps_the_divisions_of_the_tail(texts):
+    for budget in range(1, tokens("".join(texts))):
+        wanted, item = cut_stored(texts, budget), parts.cut_into_parts(stored(texts), budget)
+        assert sizes_in(item) == [size_of(text) for text in wanted]
+        markers = [size for size in parts.text_parts(item)[1::2] if size]
+        assert markers == [size_of(text) for text in wanted if "…" in text]
+        assert item.marker_bytes == markers[0]
+
+
+@seeded
+@given(stored_texts)
+def test_a_message_in_parts_is_priced_and_fitted_part_by_part(texts):
+    item, cost = stored(texts), sum(map(tokens, texts))
+    assert fitting.retention_cost(item, False) == cost
+    for budget in range(tokens(texts[0]) - 1, cost + 1):
+        left, wanted = budget, []
+        for text in texts:
+            wanted += [size_of(cut_text(text, left))] if left > 0 else []
+            left -= tokens(text)
+        assert parts.text_parts(*fitting.newest_within([item], budget, False)) == wanted
 
 
 @seeded
